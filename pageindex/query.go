@@ -1,0 +1,152 @@
+package pageindex
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/zarrq/zarrq/internal/verdict"
+)
+
+// A Verdict says how many rows of a page or part match a [Query].
+type Verdict = verdict.Verdict
+
+// The verdicts, in ascending order.
+const (
+	None = verdict.None // no row matches
+	Some = verdict.Some // each row must be tested
+	All  = verdict.All  // every row matches
+)
+
+// A Kind says what the pages of an index are.
+type Kind uint8
+
+const (
+	// Chunks makes each part a page, and keeps only its bounds and null count.
+	Chunks Kind = iota
+	// Values keeps every value with its part and id, sorted and cut into pages.
+	Values
+)
+
+// ParseKind returns the kind named "chunks" or "values", in any letter case.
+func ParseKind(name string) (Kind, error) {
+	for _, k := range []Kind{Chunks, Values} {
+		if strings.EqualFold(name, k.String()) {
+			return k, nil
+		}
+	}
+	return 0, fmt.Errorf("unknown index kind %q: want chunks or values", name)
+}
+
+// String returns "chunks" or "values".
+func (k Kind) String() string {
+	switch k {
+	case Chunks:
+		return "chunks"
+	case Values:
+		return "values"
+	}
+	return fmt.Sprintf("Kind(%d)", uint8(k))
+}
+
+// MarshalText returns the name of k, or an error if k is no kind.
+func (k Kind) MarshalText() ([]byte, error) {
+	if _, err := ParseKind(k.String()); err != nil {
+		return nil, err
+	}
+	return []byte(k.String()), nil
+}
+
+// UnmarshalText sets k as [ParseKind] would.
+func (k *Kind) UnmarshalText(text []byte) (err error) {
+	*k, err = ParseKind(string(text))
+	return err
+}
+
+// A Query is a set of values, which may include null. It is immutable, and the
+// zero Query matches nothing.
+//
+// Its values are Go values that suit the type of the index:
+//
+//   - any Go number for integers, floats and decimals, and for the stored
+//     ticks of dates, times and durations. Numbers compare exactly by value,
+//     so 2.5 lies between the integers 2 and 3, and the float64 0.1 equals no
+//     float32. *big.Int, *big.Rat and float16.Num count as numbers.
+//   - for decimals also text such as "12.50", or an Arrow decimal number,
+//     which is taken to have the scale of the index.
+//   - for timestamps and dates also time.Time; for durations and times of day
+//     also time.Duration.
+//   - string or []byte for strings and binaries, which compare bytewise.
+//   - bool for booleans, with false before true.
+//
+// NaN counts as null, and -0 equals 0. As in SQL, no comparison with null is
+// true: only [IsNull] matches it.
+type Query struct {
+	spans []span
+	null  bool
+}
+
+type span struct {
+	lo, hi Bound
+	point  bool // hi is lo
+}
+
+// A Bound is one end of a [Range].
+type Bound struct {
+	// Value is the end, or nil for none.
+	Value any
+	// Open leaves Value itself out of the range.
+	Open bool
+}
+
+// Equal matches the value v. If v is nil it matches nothing.
+func Equal(v any) Query { return In(v) }
+
+// In matches any of the values, which may come in any order and may repeat.
+func In(vs ...any) Query {
+	spans := make([]span, 0, len(vs))
+	for _, v := range vs {
+		if v != nil {
+			b := Bound{Value: v}.frozen()
+			spans = append(spans, span{lo: b, hi: b, point: true})
+		}
+	}
+	return Query{spans: spans}
+}
+
+// Range matches the values from lo to hi: none if lo is above hi, and all but
+// null if neither has a Value.
+func Range(lo, hi Bound) Query {
+	return Query{spans: []span{{lo: lo.frozen(), hi: hi.frozen()}}}
+}
+
+// Prefix matches the strings or binaries that start with s.
+func Prefix(s string) Query {
+	// The least string above them all is s with its last byte below 0xff raised.
+	for n := len(s); n > 0; n-- {
+		if c := s[n-1]; c < 0xff {
+			return Range(Bound{Value: s}, Bound{Value: s[:n-1] + string([]byte{c + 1}), Open: true})
+		}
+	}
+	return Range(Bound{Value: s}, Bound{})
+}
+
+// IsNull matches null and NaN.
+func IsNull() Query { return Query{null: true} }
+
+// Or matches what any of the queries does.
+func Or(qs ...Query) Query {
+	var union Query
+	for _, q := range qs {
+		union.spans = append(union.spans, q.spans...)
+		union.null = union.null || q.null
+	}
+	return union
+}
+
+// frozen returns b with a value that the caller can no longer change.
+func (b Bound) frozen() Bound {
+	if v, ok := b.Value.([]byte); ok {
+		b.Value = string(v)
+	}
+	return b
+}
