@@ -1,0 +1,49 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// Between sets bit i of dst to lo <= v[i] <= hi, which is false if any of them
+// is NaN. It writes (len(v)+7)/8 bytes, with the spare bits zero.
+func Between[T Number](dst []byte, v []T, lo, hi T) {
+	dst = dst[:(len(v)+7)/8]
+	for i := 0; i < len(v); i += 8 {
+		var b byte
+		for j, x := range v[i:min(i+8, len(v))] {
+			b |= bit(lo <= x) & bit(x <= hi) << (j & 7)
+		}
+		dst[i/8] = b
+	}
+}
+
+// Present sets bit i of dst if v[i] is not NaN and equals none of missing, and
+// returns how many rows are left clear. It writes (len(v)+7)/8 bytes, with the spare bits zero.
+func Present[T Number](dst []byte, v []T, missing []T) (nulls int) {
+	dst = dst[:(len(v)+7)/8]
+	for i := 0; i < len(v); i += 8 {
+		var b byte
+		for j, x := range v[i:min(i+8, len(v))] {
+			ok := bit(!isNaN(x))
+			for _, m := range missing {
+				ok &= bit(x != m)
+			}
+			b |= ok << (j & 7)
+		}
+		dst[i/8] = b
+	}
+	return len(v) - countBits(dst)
+}
+
+func isNaN[T Number](x T) bool { return x != x } //nolint:gocritic,staticcheck // only NaN differs from itself
+
+func countBits(b []byte) (n int) {
+	for ; len(b) >= 8; b = b[8:] {
+		n += bits.OnesCount64(binary.LittleEndian.Uint64(b))
+	}
+	for _, x := range b {
+		n += bits.OnesCount8(x)
+	}
+	return n
+}
