@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/zarrq/zarrq/internal/byterange"
 )
 
 // A Store maps keys, such as "t2m/c/0/1", to bytes. It must be safe for
@@ -27,6 +29,7 @@ type Request struct {
 	Limit int64
 	// Alloc, if not nil, returns a buffer of n bytes that the store may fill
 	// and return. It must not be called after Get returns, nor concurrently.
+	// A store that has to start over may call it again.
 	Alloc func(n int) []byte
 }
 
@@ -93,5 +96,7 @@ var (
 	// ErrForbidden means that a store denied access, as with HTTP status 403.
 	ErrForbidden = errors.New("access denied")
 	// ErrTooLarge means that a value, or what it decodes to, is over a limit.
-	ErrTooLarge = errors.New("over the size limit")
+	ErrTooLarge = byterange.ErrTooLarge
+	// ErrScheme means that [OpenStore] does not open this kind of URL.
+	ErrScheme = errors.New("unsupported URL scheme")
 )

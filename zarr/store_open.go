@@ -1,0 +1,113 @@
+package zarr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/zarrq/zarrq/internal/location"
+	"github.com/zarrq/zarrq/internal/remote"
+)
+
+// A StoreOption changes how [OpenStore] reaches a web server. Local stores ignore it.
+type StoreOption func(*storeConfig)
+
+type storeConfig struct {
+	client *http.Client
+	header http.Header
+	policy remote.Policy
+}
+
+// WithHTTPClient sends requests through client, with its own rules for
+// redirects, proxies, certificates and connections.
+func WithHTTPClient(client *http.Client) StoreOption {
+	return func(c *storeConfig) { c.client = client }
+}
+
+// WithHeader adds a header to each request. It does not follow a redirect to another server.
+func WithHeader(name, value string) StoreOption {
+	return func(c *storeConfig) { c.header.Add(name, value) }
+}
+
+// WithTimeout sets how long a request may go without receiving anything before
+// it counts as broken. A steady download may take any time. The default is 30
+// seconds, and zero or less means no limit.
+func WithTimeout(d time.Duration) StoreOption {
+	return func(c *storeConfig) { c.policy.Timeout = d }
+}
+
+// WithRetries sets how often a request is repeated after a fault that may
+// pass: status 408, 429 or 5xx, a broken connection or a time-out. The default
+// is 6, with waits that double and add up to at most 6.3 seconds, unless the
+// server asks for longer ones with Retry-After.
+func WithRetries(n int) StoreOption {
+	return func(c *storeConfig) { c.policy.Retries = n }
+}
+
+// OpenStore opens a folder or a zip archive, named by a path or by a file://,
+// http:// or https:// URL. Any other scheme gives [ErrScheme], and a path that
+// does not exist [ErrNotFound]. The store needs no closing.
+//
+// A URL's query is sent with each request, and appears in no error. A URL whose
+// path ends in .zip is an archive; to open any other makes no request.
+func OpenStore(ctx context.Context, loc string, opts ...StoreOption) (Store, error) {
+	if path, ok := location.LocalPath(loc); ok {
+		return storeOpenPath(ctx, path)
+	}
+	switch location.Scheme(loc) {
+	case "http", "https":
+		config := storeConfig{header: http.Header{}, policy: remote.DefaultPolicy()}
+		for _, opt := range opts {
+			opt(&config)
+		}
+		return storeOpenURL(ctx, loc, config)
+	case "file":
+		return nil, fmt.Errorf("%s does not name a file on this machine: write file:///absolute/path", location.Redact(loc))
+	}
+	return nil, fmt.Errorf("%s: %w (package zarr/cloud opens s3://, gs:// and azblob://)", location.Redact(loc), ErrScheme)
+}
+
+func storeOpenPath(ctx context.Context, path string) (Store, error) {
+	info, err := os.Stat(path)
+	if storeMissing(err) {
+		if _, err := os.Lstat(path); err == nil {
+			return nil, fmt.Errorf("%s is a broken symbolic link", path)
+		}
+		return nil, storeNoPath(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The store must outlive a change of the working directory. filepath.Abs
+	// would resolve "link/.." by its spelling, which only Windows does too.
+	abs := path
+	if filepath.Separator != '/' {
+		abs, err = filepath.Abs(path)
+	} else if !filepath.IsAbs(path) {
+		abs, err = os.Getwd()
+		abs += "/" + path
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if info.IsDir() {
+		return newDirStore(abs, info), nil
+	}
+	dir, name := filepath.Split(abs)
+	store, err := openZipStore(ctx, newDirStore(dir, nil), name, path)
+	if errors.Is(err, errStoreNotZip) && storeIsMetadata(name) {
+		return nil, fmt.Errorf("%s is not a Zarr store but a file of one: name the folder that holds it", path)
+	}
+	return store, err
+}
+
+// storeNoPath is the error for a path that does not exist.
+type storeNoPath string
+
+func (p storeNoPath) Error() string { return string(p) + ": no such file or folder" }
+func (storeNoPath) Unwrap() []error { return []error{ErrNotFound, fs.ErrNotExist} }
