@@ -2,11 +2,221 @@ package zarr
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+	"sync/atomic"
 
+	"github.com/zarrq/zarrq/internal/byterange"
 	"github.com/zarrq/zarrq/internal/location"
+	"github.com/zarrq/zarrq/internal/remote"
 )
 
-func storeOpenURL(_ context.Context, loc string, _ storeConfig) (Store, error) {
-	return nil, fmt.Errorf("%s: %w", location.Redact(loc), ErrScheme)
+// An httpStore is a folder on a web server. It cannot be listed.
+type httpStore struct {
+	storeConfig
+	// A key's URL is base + key + query.
+	base, query string
+	name        string // base with no secrets
+	// What has been learnt about HEAD, which some servers answer wrongly.
+	headWorks, headFails atomic.Bool
+}
+
+func storeOpenURL(ctx context.Context, loc string, config storeConfig) (Store, error) {
+	u, err := location.Parse(loc)
+	if err != nil {
+		return nil, err
+	}
+	if u.Host == "" {
+		return nil, fmt.Errorf("%s names no host", location.Redact(loc))
+	}
+	s := &httpStore{storeConfig: config}
+	s.client = s.guardRedirects()
+	if u.RawQuery != "" {
+		s.query = "?" + strings.ReplaceAll(u.RawQuery, " ", "%20")
+	}
+	folder, archive := strings.TrimRight(u.EscapedPath(), "/")+"/", ""
+	if strings.EqualFold(path.Ext(u.Path), ".zip") {
+		folder, archive = path.Split(u.EscapedPath())
+		if archive, err = url.PathUnescape(archive); err != nil {
+			return nil, err
+		}
+	}
+	s.base = (&url.URL{Scheme: u.Scheme, User: u.User, Host: u.Host}).String() + folder
+	s.name = location.Redact(s.base)
+	if archive != "" {
+		return openZipStore(ctx, s, archive, s.name+archive)
+	}
+	return s, nil
+}
+
+// guardRedirects returns a copy of the client that keeps secrets from other servers.
+func (s *httpStore) guardRedirects() *http.Client {
+	client := http.Client{Transport: remote.Transport()}
+	if s.client != nil {
+		client = *s.client
+	}
+	check := client.CheckRedirect
+	client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
+		req.Header.Del("Referer") // it would hold the query
+		if from := via[0].URL; req.URL.Host != from.Host || req.URL.Scheme != from.Scheme && from.Scheme == "https" {
+			for name := range s.header {
+				req.Header.Del(name)
+			}
+		} else if referer, ok := s.header["Referer"]; ok {
+			req.Header["Referer"] = referer
+		}
+		if check == nil {
+			if len(via) >= 10 {
+				return fmt.Errorf("%w: there were 10 before it", remote.ErrRedirect)
+			}
+			return nil
+		}
+		err := check(req, via)
+		if err != nil && !errors.Is(err, http.ErrUseLastResponse) {
+			err = fmt.Errorf("%w: %w", remote.ErrRedirect, err)
+		}
+		return err
+	}
+	return &client
+}
+
+// storeEscape also escapes "+", which S3 reads as a space.
+func storeEscape(key string) string {
+	return storeUnescaper.Replace(url.QueryEscape(key))
+}
+
+var storeUnescaper = strings.NewReplacer("%2F", "/", "+", "%20")
+
+// send returns a response of status 2xx.
+func (s *httpStore) send(ctx context.Context, alive func(), method, key string, ask remote.Range) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, s.base+storeEscape(key)+s.query, nil)
+	if err != nil {
+		return nil, errors.New("not a valid URL")
+	}
+	req.Header.Set("User-Agent", "zarrq")
+	for name, values := range s.header {
+		req.Header[name] = values
+	}
+	if host := s.header.Get("Host"); host != "" {
+		req.Host = host
+	}
+	// Chunks are compressed already, and their ranges and versions must be those of the stored bytes.
+	req.Header.Set("Accept-Encoding", "identity")
+	if ask != (remote.Range{}) {
+		req.Header.Set("Range", ask.Header())
+	} else if method == http.MethodGet && storeIsMetadata(key) {
+		req.Header.Set("Accept-Encoding", "gzip")
+	}
+	resp, err := s.client.Do(req)
+	if err != nil {
+		return nil, remote.Broken(err)
+	}
+	remote.Watch(resp, alive)
+	if resp.StatusCode/100 != 2 {
+		return nil, remote.Refusal(resp)
+	}
+	if last := resp.Request; last != nil && last.Response != nil && !strings.HasSuffix(last.URL.Path, key) &&
+		strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+		_ = resp.Body.Close()
+		return nil, fmt.Errorf("redirected to the web page %s, which may be a folder or ask for a login", location.Redact(last.URL.String()))
+	}
+	return resp, nil
+}
+
+func (s *httpStore) fail(key string, err error) error {
+	if status, ok := errors.AsType[*remote.StatusError](err); ok && status.NoKey() {
+		err = fmt.Errorf("%w (%w)", ErrNotFound, err)
+	} else if ok && status.Forbidden() {
+		err = fmt.Errorf("%w (%w)", ErrForbidden, err)
+	}
+	return &storeError{s.name, key, err}
+}
+
+func (s *httpStore) Get(ctx context.Context, key string, req Request) (Object, error) {
+	want := byterange.Request(req).Once()
+	if err := errors.Join(storeCheck(ctx, key), want.Check()); err != nil {
+		return Object{}, err
+	}
+	var answer remote.Answer
+	err := s.policy.Do(ctx, func(ctx context.Context, alive func()) (err error) {
+		answer, err = remote.Fetch(want, func(ask remote.Range) (*http.Response, error) {
+			return s.send(ctx, alive, http.MethodGet, key, ask)
+		})
+		return err
+	})
+	if err != nil {
+		return Object{}, s.fail(key, err)
+	}
+	return Object{Info: storeHTTPInfo(answer.Header, answer.Size), Data: answer.Data}, nil
+}
+
+// Stat tries HEAD, and gets one byte where that gives no answer to rely on.
+// Links signed for GET refuse HEAD, and some gateways answer it with 404.
+func (s *httpStore) Stat(ctx context.Context, key string) (Info, error) {
+	if err := storeCheck(ctx, key); err != nil {
+		return Info{}, err
+	}
+	refused := false
+	if !s.headFails.Load() {
+		info, err := s.head(ctx, key)
+		status, _ := errors.AsType[*remote.StatusError](err)
+		switch {
+		case err == nil && info.Size > 0:
+			s.headWorks.Store(true)
+			return info, nil
+		case err == nil:
+		case status == nil || s.headWorks.Load() || remote.IsPassing(err):
+			return Info{}, s.fail(key, err)
+		default:
+			refused = true
+		}
+	}
+	obj, err := s.Get(ctx, key, Request{Length: 1})
+	if refused && err == nil {
+		s.headFails.Store(true)
+	}
+	return obj.Info, err
+}
+
+func (s *httpStore) head(ctx context.Context, key string) (info Info, err error) {
+	err = s.policy.Do(ctx, func(ctx context.Context, alive func()) error {
+		resp, err := s.send(ctx, alive, http.MethodHead, key, remote.Range{})
+		if err != nil {
+			return err
+		}
+		if resp.StatusCode == http.StatusOK && remote.Encoding(resp.Header) == "" {
+			info = storeHTTPInfo(resp.Header, resp.ContentLength)
+		}
+		return resp.Body.Close()
+	})
+	return info, err
+}
+
+// storeHTTPInfo takes the ETag as the version, or else size and Last-Modified.
+func storeHTTPInfo(h http.Header, size int64) Info {
+	info := Info{Size: size}
+	// Servers mark the tag of what they compress on the way.
+	tag := strings.Trim(strings.TrimPrefix(h.Get("Etag"), "W/"), `"`)
+	info.Version = strings.TrimSuffix(tag, "-gzip")
+	// Most web servers make their tags from size and time; object stores from a hash.
+	hash, _, _ := strings.Cut(tag, "-")
+	if len(hash) >= 32 && strings.Trim(hash, "0123456789abcdefABCDEF") == "" {
+		return info
+	}
+	modified, err := http.ParseTime(h.Get("Last-Modified"))
+	if err != nil || modified.Unix() <= 1 { // the epoch stands for "unknown"
+		return info
+	}
+	if info.Version == "" && size >= 0 {
+		info.Version = strconv.FormatInt(size, 10) + "@" + strconv.FormatInt(modified.Unix(), 10)
+	}
+	if info.Version != "" {
+		info.Changed = modified
+	}
+	return info
 }

@@ -35,8 +35,8 @@ func WithHeader(name, value string) StoreOption {
 }
 
 // WithTimeout sets how long a request may go without receiving anything before
-// it counts as broken. A steady download may take any time. The default is 30
-// seconds, and zero or less means no limit.
+// it counts as broken. A steady download may take any time. The default is 20
+// seconds, and zero or less means no limit. A third time-out ends the retries.
 func WithTimeout(d time.Duration) StoreOption {
 	return func(c *storeConfig) { c.policy.Timeout = d }
 }

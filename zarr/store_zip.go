@@ -25,18 +25,20 @@ const zipSmall = 64 << 10
 // A zipStore is an archive that is one key of another store. Each request
 // checks the archive's version, and reads the directory again if that is new.
 type zipStore struct {
-	source    zipSource
+	source    Store
 	key, name string
 	loading   sync.Mutex
 	dir       atomic.Pointer[zipDirectory]
 }
 
-type zipSource interface {
-	Store
-	Statter
+// OpenZipStore opens the zip archive that is the value of key in source, and
+// reads it by ranges. The archive may have been made from within the Zarr store
+// or from a folder above it. The result is a [Lister] and a [Statter].
+func OpenZipStore(ctx context.Context, source Store, key string) (Store, error) {
+	return openZipStore(ctx, source, key, key)
 }
 
-func openZipStore(ctx context.Context, source zipSource, key, name string) (Store, error) {
+func openZipStore(ctx context.Context, source Store, key, name string) (Store, error) {
 	s := &zipStore{source: source, key: key, name: name}
 	dir, err := s.load(ctx)
 	if err != nil {
@@ -74,9 +76,17 @@ func (s *zipStore) read(ctx context.Context, archive Info, req Request) ([]byte,
 	return obj.Data, nil
 }
 
+func (s *zipStore) statArchive(ctx context.Context) (Info, error) {
+	if statter, ok := s.source.(Statter); ok {
+		return statter.Stat(ctx, s.key)
+	}
+	obj, err := s.source.Get(ctx, s.key, Request{Length: 1})
+	return obj.Info, err
+}
+
 // current returns the directory of the archive as it is now.
 func (s *zipStore) current(ctx context.Context) (*zipDirectory, error) {
-	info, err := s.source.Stat(ctx, s.key)
+	info, err := s.statArchive(ctx)
 	if err != nil {
 		return nil, zipSourceError(err)
 	}

@@ -106,3 +106,47 @@ func (r Request) ReadN(src io.Reader, skip, n int64) (data []byte, err error) {
 	}
 	return data, nil
 }
+
+// maxUnsized ends a stream that has no stated size and never stops.
+const maxUnsized = 16 << 30
+
+// ReadUnsized goes through a whole value whose size is not known beforehand,
+// and keeps only the part that r names.
+func (r Request) ReadUnsized(src io.Reader) (data []byte, size int64, err error) {
+	w := &keeper{req: r}
+	if size, err = io.Copy(w, src); err != nil {
+		return nil, 0, err
+	}
+	start, n, err := r.Resolve(size)
+	if err != nil || n == 0 {
+		return nil, size, err
+	}
+	return w.kept[start-w.first:][:n:n], size, nil
+}
+
+// A keeper holds the bytes of a stream that a request may turn out to name.
+type keeper struct {
+	req         Request
+	kept        []byte
+	first, seen int64 // where kept starts in the stream, and the stream's length so far
+}
+
+func (w *keeper) Write(p []byte) (int, error) {
+	at := w.seen
+	if w.seen += int64(len(p)); w.seen > maxUnsized {
+		return 0, fmt.Errorf("%w for a response of unstated length", ErrTooLarge)
+	}
+	start, n, err := w.req.Resolve(w.seen)
+	if w.req.Offset >= 0 {
+		if n > 0 && start+n > at {
+			w.first, w.kept = start, append(w.kept, p[max(start-at, 0):start+n-at]...)
+		}
+		return len(p), err
+	}
+	// The start moves on with the stream. Dropping by halves keeps this linear.
+	w.kept = append(w.kept, p...)
+	if drop := start - w.first; drop > int64(len(w.kept)/2) {
+		w.first, w.kept = start, w.kept[:copy(w.kept, w.kept[drop:])]
+	}
+	return len(p), err
+}

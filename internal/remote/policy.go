@@ -21,13 +21,15 @@ type Policy struct {
 
 // DefaultPolicy waits 6.3 seconds in all, at most, on a lasting fault.
 func DefaultPolicy() Policy {
-	return Policy{Retries: 6, Timeout: 30 * time.Second, FirstWait: 100 * time.Millisecond}
+	return Policy{Retries: 6, Timeout: 20 * time.Second, FirstWait: 100 * time.Millisecond}
 }
 
 const (
 	maxWait = 10 * time.Second
 	// maxAsked bounds the sum of the waits that a server may ask for.
 	maxAsked = 2 * time.Minute
+	// maxSilences is lower than the retries, as each takes a whole Timeout.
+	maxSilences = 3
 )
 
 type passing struct {
@@ -39,6 +41,12 @@ func (p *passing) Unwrap() error { return p.error }
 
 // Passing marks err as worth another attempt, no sooner than after.
 func Passing(err error, after time.Duration) error { return &passing{err, after} }
+
+// IsPassing reports whether err is of a kind that is retried.
+func IsPassing(err error) bool {
+	_, ok := errors.AsType[*passing](err)
+	return ok
+}
 
 type silence time.Duration
 
@@ -53,7 +61,7 @@ func (silence) Timeout() bool { return true }
 // [Passing], or runs out of retries. An attempt is cancelled, and retried,
 // when it has not called alive for the policy's Timeout.
 func (p Policy) Do(ctx context.Context, attempt func(ctx context.Context, alive func()) error) error {
-	wait, asked := p.FirstWait, time.Duration(0)
+	wait, asked, silences := p.FirstWait, time.Duration(0), 0
 	for n := 1; ; n++ {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -65,11 +73,14 @@ func (p Policy) Do(ctx context.Context, attempt func(ctx context.Context, alive 
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if errors.Is(err, silence(p.Timeout)) {
+			silences++
+		}
 		fault, ok := errors.AsType[*passing](err)
 		switch {
 		case !ok || p.Retries <= 0:
 			return err
-		case n > p.Retries:
+		case n > p.Retries || silences == maxSilences:
 			return fmt.Errorf("%w (tried %d times)", err, n)
 		case fault.after > maxAsked-asked:
 			return fmt.Errorf("%w (the server asks to wait %v)", err, fault.after.Round(time.Second))

@@ -1,0 +1,104 @@
+package remote
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+)
+
+// A StatusError is an answer that is no success. It keeps none of the
+// server's free text, which may repeat a secret from the request.
+type StatusError struct {
+	Status int
+	// Code is an object store's name for the error, such as "NoSuchKey", or empty.
+	Code string
+	// Region is where S3 says the bucket is, or empty.
+	Region string
+}
+
+func (e *StatusError) Error() string {
+	text := fmt.Sprintf("status %d", e.Status)
+	if name := http.StatusText(e.Status); name != "" {
+		text += " " + name
+	}
+	if e.Code != "" {
+		text += ", " + e.Code
+	}
+	return text
+}
+
+// NoKey reports whether the answer is "no such key". Object stores also use
+// 404 for a missing bucket and for a private one.
+func (e *StatusError) NoKey() bool {
+	switch e.Code {
+	case "NoSuchBucket", "NoSuchAccessPoint", "ContainerNotFound", "FilesystemNotFound", "ResourceNotFound":
+		return false
+	}
+	return e.Status == http.StatusNotFound
+}
+
+// Forbidden reports whether the answer is a 403 that a server might give for
+// an absent key. One that blames the credentials or an archived object is not.
+func (e *StatusError) Forbidden() bool {
+	switch e.Code {
+	case "", "AccessDenied", "Forbidden":
+		return e.Status == http.StatusForbidden
+	}
+	return false
+}
+
+var errorElement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`<Code>([A-Za-z]{1,64})</Code>|<Region>([a-z0-9-]{1,64})</Region>`)
+})
+
+// maxDrain is the most bytes worth reading only to keep a connection open.
+const maxDrain = 64 << 10
+
+// Refusal returns the error that a failed response stands for, marked
+// [Passing] if it may pass. It closes the body and leaves a copy in its place.
+func Refusal(resp *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxDrain))
+	_ = resp.Body.Close()
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+
+	e := &StatusError{Status: resp.StatusCode, Region: resp.Header.Get("X-Amz-Bucket-Region")}
+	if code := resp.Header.Get("X-Ms-Error-Code"); code != "" {
+		body = []byte("<Code>" + code + "</Code>")
+	}
+	for _, m := range errorElement().FindAllSubmatch(body, 2) {
+		if m[1] != nil {
+			e.Code = string(m[1])
+		} else if e.Region == "" {
+			e.Region = string(m[2])
+		}
+	}
+	switch {
+	case e.Status == http.StatusNotImplemented, e.Status == http.StatusHTTPVersionNotSupported:
+	case e.Status == http.StatusRequestTimeout, e.Status == http.StatusTooManyRequests, e.Status >= 500,
+		e.Code == "RequestTimeout":
+		return Passing(e, retryAfter(resp.Header))
+	}
+	return e
+}
+
+func retryAfter(h http.Header) time.Duration {
+	value := h.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	}
+	when, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	// The server's clock may differ from ours.
+	now, err := http.ParseTime(h.Get("Date"))
+	if err != nil {
+		now = time.Now()
+	}
+	return max(when.Sub(now), 0)
+}
