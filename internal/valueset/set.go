@@ -1,0 +1,127 @@
+// Package valueset holds sets of a column's values. A [Domain] numbers the
+// values of a type in order, so one implementation of sets serves every type.
+package valueset
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// A Key is a value's place in its domain: N for all but text, S for text. The zero Key is the least.
+type Key struct {
+	N uint64
+	S string
+}
+
+// End returns the key that follows every value of every domain.
+func End() Key { return Key{math.MaxUint64, "end"} }
+
+// Compare returns -1, 0 or 1 as k is before, at or after other.
+func (k Key) Compare(other Key) int {
+	switch {
+	case k.N < other.N:
+		return -1
+	case k.N > other.N:
+		return 1
+	case len(k.S)|len(other.S) == 0:
+		return 0
+	}
+	return strings.Compare(k.S, other.S)
+}
+
+// A Span is the keys from Lo up to, but without, Hi.
+//
+// It also places a constant among the values: Lo is the first key that is not
+// below it and Hi the first that is above it. So the span is empty if the
+// domain lacks the constant, and still says what is less and what is greater.
+type Span struct{ Lo, Hi Key }
+
+// IsEmpty reports whether s holds no key.
+func (s Span) IsEmpty() bool { return s.Lo.Compare(s.Hi) >= 0 }
+
+// A Set is some values and perhaps null. It is immutable, and its zero value is empty.
+type Set struct {
+	// Spans ascend, are not empty and do not touch.
+	Spans []Span
+	Null  bool
+}
+
+// Of returns the values in any of the spans. It takes the slice over.
+func Of(spans ...Span) Set {
+	slices.SortFunc(spans, func(a, b Span) int { return a.Lo.Compare(b.Lo) })
+	kept := spans[:0]
+	for _, s := range spans {
+		switch last := len(kept) - 1; {
+		case s.IsEmpty():
+		case last < 0 || kept[last].Hi.Compare(s.Lo) < 0:
+			kept = append(kept, s)
+		case kept[last].Hi.Compare(s.Hi) < 0:
+			kept[last].Hi = s.Hi
+		}
+	}
+	return Set{Spans: kept}
+}
+
+// Values returns every value, without null.
+func Values() Set { return Of(Span{Hi: End()}) }
+
+// HasAllValues reports whether s holds every value, with or without null.
+func (s Set) HasAllValues() bool { return len(s.Spans) == 1 && s.Spans[0] == Span{Hi: End()} }
+
+// Others returns the values that s lacks, without null.
+func (s Set) Others() Set {
+	gaps := make([]Span, 0, len(s.Spans)+1)
+	var from Key
+	for _, span := range s.Spans {
+		if span.Lo != from {
+			gaps = append(gaps, Span{from, span.Lo})
+		}
+		from = span.Hi
+	}
+	if from != End() {
+		gaps = append(gaps, Span{from, End()})
+	}
+	return Set{Spans: gaps}
+}
+
+// Complement returns all that s lacks, null included.
+func (s Set) Complement() Set { return Set{s.Others().Spans, !s.Null} }
+
+// Union returns what any of the sets holds, in O(n log n) of their spans.
+func Union(sets ...Set) Set {
+	n, null := 0, false
+	for _, s := range sets {
+		n, null = n+len(s.Spans), null || s.Null
+	}
+	spans := make([]Span, 0, n)
+	for _, s := range sets {
+		spans = append(spans, s.Spans...)
+	}
+	return Set{Of(spans...).Spans, null}
+}
+
+// Intersect returns what all of the sets hold, in O(n log n) of their spans.
+func Intersect(sets ...Set) Set {
+	lacking := make([]Set, len(sets))
+	for i, s := range sets {
+		lacking[i] = s.Complement()
+	}
+	return Union(lacking...).Complement()
+}
+
+// Contains reports whether s holds the value k.
+func (s Set) Contains(k Key) bool {
+	i, found := slices.BinarySearchFunc(s.Spans, k, func(s Span, k Key) int { return s.Lo.Compare(k) })
+	return found || i > 0 && k.Compare(s.Spans[i-1].Hi) < 0
+}
+
+// Prefix returns the span of the texts that start with prefix.
+func Prefix(prefix string) Span {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		if prefix[i] != 0xff {
+			return Span{Key{S: prefix}, Key{S: prefix[:i] + string([]byte{prefix[i] + 1})}}
+		}
+	}
+	return Span{Key{S: prefix}, End()}
+}
