@@ -12,7 +12,7 @@ import (
 // two roundings. A src of float64 may be dst itself.
 func Unpack[T Number](dst []float64, src []T, scale, offset float64) {
 	dst = dst[:len(src)]
-	for i := 0; i < len(src); i++ {
+	for i := unpackPrefix(dst, src, scale, offset); i < len(src); i++ {
 		dst[i] = float64(float64(src[i])*scale) + offset // the conversion forbids a fused multiply-add
 	}
 }
@@ -20,7 +20,7 @@ func Unpack[T Number](dst []float64, src []T, scale, offset float64) {
 // Convert sets dst[i] to D(src[i]) for each i of src.
 func Convert[D, S Number](dst []D, src []S) {
 	dst = dst[:len(src)]
-	for i := 0; i < len(src); i++ {
+	for i := convertPrefix(dst, src); i < len(src); i++ {
 		dst[i] = D(src[i])
 	}
 }
@@ -58,6 +58,7 @@ func HalfToFloat(dst []float32, src []uint16) {
 
 // SwapBytes reverses each whole group of size bytes in b.
 func SwapBytes(b []byte, size int) {
+	b = b[swapPrefix(b, size):]
 	le := binary.LittleEndian
 	switch size {
 	case 0, 1:

@@ -9,8 +9,6 @@
 // too short for what a kernel is asked to do is a bug in the caller, and panics.
 package kernel
 
-import "unsafe"
-
 // Integer is the integer types that a cell can have.
 type Integer interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
@@ -73,8 +71,6 @@ func (k kind) isFloat() bool { return k >= kindFloat32 }
 
 // fitsFloat64 reports whether float64 holds every value of the kind exactly.
 func (k kind) fitsFloat64() bool { return k != kindInt64 && k != kindUint64 }
-
-func start[T any](v []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(v)) }
 
 // bit returns 1 for true, without a branch.
 func bit(b bool) byte {

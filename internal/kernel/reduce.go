@@ -39,7 +39,7 @@ func Sum[T Number](v []T, valid []byte, off int) float64 {
 
 func sumLanes[T Number](v []T, valid []byte, off int) float64 {
 	var sum lanes
-	for i := 0; i < len(v); i++ {
+	for i := sumPrefix(&sum, v, valid, off); i < len(v); i++ {
 		if isValid(valid, off+i) {
 			sum[i&15] += float64(v[i])
 		}
@@ -54,6 +54,16 @@ func SumInt[T Integer](v []T, valid []byte, off int) (hi int64, lo uint64) {
 
 func sumExact[T Number](v []T, valid []byte, off int) (hi int64, lo uint64) {
 	var carry uint64
+	if vector && kindOf[T]().fitsFloat64() {
+		// float64 adds this many 32-bit integers without rounding.
+		const exact = 1 << 20
+		for i := 0; i < len(v); i += exact {
+			x := int64(sumLanes(v[i:min(i+exact, len(v))], valid, off+i))
+			lo, carry = bits.Add64(lo, uint64(x), 0)
+			hi += int64(carry) + x>>63
+		}
+		return hi, lo
+	}
 	for i, x := range v {
 		if isValid(valid, off+i) {
 			lo, carry = bits.Add64(lo, uint64(x), 0)
@@ -66,7 +76,7 @@ func sumExact[T Number](v []T, valid []byte, off int) (hi int64, lo uint64) {
 // Deviations returns the sum of float64(v[i])-mean, and of its square, over the rows that [Sum] takes.
 func Deviations[T Number](v []T, valid []byte, off int, mean float64) (sum, squares float64) {
 	var acc [2]lanes
-	for i := 0; i < len(v); i++ {
+	for i := deviationsPrefix(&acc, v, valid, off, mean); i < len(v); i++ {
 		if isValid(valid, off+i) {
 			d := float64(v[i]) - mean
 			acc[0][i&15] += d
@@ -86,8 +96,8 @@ func MinMax[T Number](v []T, valid []byte, off int) (lo, hi T, ok bool) {
 	if i == len(v) {
 		return 0, 0, false
 	}
-	lo, hi = v[i], v[i]
-	for ; i < len(v); i++ {
+	lo, hi, done := minMaxPrefix(v, valid, off, v[i])
+	for i = max(i, done); i < len(v); i++ {
 		if x := v[i]; (x < lo || x > hi) && isValid(valid, off+i) {
 			lo, hi = min(lo, x), max(hi, x)
 		}

@@ -25,6 +25,15 @@ func Unshuffle(dst, src []byte, size, first int) {
 func Interleave(dst []byte, planes [][]byte, first int) {
 	size := len(planes)
 	end := first + len(dst)/size
+	if end-first == 1 {
+		for b, plane := range planes {
+			dst[b] = plane[first]
+		}
+		return
+	}
+	if interleaveAll(dst, planes, first, end-first) {
+		return
+	}
 	le := binary.LittleEndian
 	switch size {
 	case 1:
@@ -58,6 +67,12 @@ func scatter(dst, plane []byte, b, size int) {
 // bitmaps: of its bytes' lowest bits, of their next bits, and so on.
 func UnshuffleBits(dst, src []byte, size, first int) {
 	row := len(src) / size / 8
+	if first < 0 || first+len(dst)/size > 8*row {
+		panic("kernel: elements outside the block")
+	}
+	if unshuffleBitsAll(dst, src, size, first, row) {
+		return
+	}
 	for len(dst) >= size {
 		skip := first % 8
 		count := min(8-skip, len(dst)/size)
