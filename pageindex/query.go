@@ -2,6 +2,7 @@ package pageindex
 
 import (
 	"fmt"
+	"math/big"
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/verdict"
@@ -72,7 +73,8 @@ func (k *Kind) UnmarshalText(text []byte) (err error) {
 //     so 2.5 lies between the integers 2 and 3, and the float64 0.1 equals no
 //     float32. *big.Int, *big.Rat and float16.Num count as numbers.
 //   - for decimals also text such as "12.50", or an Arrow decimal number,
-//     which is taken to have the scale of the index.
+//     which is taken to have the scale of the index. Against a decimal, a
+//     float stands for its shortest decimal form.
 //   - for timestamps and dates also time.Time; for durations and times of day
 //     also time.Duration.
 //   - string or []byte for strings and binaries, which compare bytewise.
@@ -145,8 +147,17 @@ func Or(qs ...Query) Query {
 
 // frozen returns b with a value that the caller can no longer change.
 func (b Bound) frozen() Bound {
-	if v, ok := b.Value.([]byte); ok {
+	switch v := b.Value.(type) {
+	case []byte:
 		b.Value = string(v)
+	case *big.Int:
+		if v != nil {
+			b.Value = new(big.Rat).SetInt(v)
+		}
+	case *big.Rat:
+		if v != nil {
+			b.Value = new(big.Rat).Set(v)
+		}
 	}
 	return b
 }
