@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/zarrq/zarrq/coords"
@@ -13,15 +14,16 @@ var coordsSizes = []int{10, 87_600, 10_000_000}
 // coordsKeys is how many random keys a benchmark cycles through: too many for a branch predictor to learn.
 const coordsKeys = 1 << 14
 
-// coordsValues returns n ascending values, evenly spaced or not.
+// coordsValues returns n ascending values, evenly spaced or with random gaps.
 func coordsValues(n int, even bool) []float64 {
 	rng := rand.New(rand.NewPCG(1, 1))
 	v := make([]float64, n)
-	for i := range v {
-		v[i] = float64(i) * 0.25
+	for i := 1; i < n; i++ {
+		gap := 0.25
 		if !even {
-			v[i] += rng.Float64() / 8
+			gap = 0.01 + rng.ExpFloat64()/4
 		}
+		v[i] = v[i-1] + gap
 	}
 	return v
 }
@@ -35,10 +37,22 @@ func coordsAxis(b *testing.B, values any) *coords.Axis {
 	return axis
 }
 
-// coordsScan is the baseline: a typed loop that stops at the first value not below x.
-//
-//go:noinline
-func coordsScan(values []float64, x float64) int64 {
+// coordsScanAll is the baseline of a reader that knows nothing of order, and so must look at every value for a tie.
+func coordsScanAll(values []float64, x float64) int64 {
+	first := int64(-1)
+	for p := 0; ; p++ {
+		i := slices.Index(values[p:], x)
+		if i < 0 {
+			return first
+		}
+		if p += i; first < 0 {
+			first = int64(p)
+		}
+	}
+}
+
+// coordsScanToMatch is the baseline of one that knows the values ascend, and so on average looks at half.
+func coordsScanToMatch(values []float64, x float64) int64 {
 	for i, v := range values {
 		if v >= x {
 			return int64(i)
@@ -72,20 +86,20 @@ func coordsSetup(b *testing.B, method string, n int, seed uint64) *coordsCase {
 // coordsLookups times finding the position of a random value on each of some axes of n values.
 func coordsLookups(b *testing.B, axes int) {
 	for _, n := range coordsSizes {
-		for _, method := range []string{"linear", "binary", "arithmetic"} {
+		for _, method := range []string{"linear", "linear-to-match", "binary", "arithmetic"} {
 			b.Run(fmt.Sprintf("n=%d/%s", n, method), func(b *testing.B) {
 				cases := make([]*coordsCase, axes)
 				for i := range cases {
 					cases[i] = coordsSetup(b, method, n, uint64(i))
 				}
-				linear := method == "linear"
+				scan := map[string]func([]float64, float64) int64{"linear": coordsScanAll, "linear-to-match": coordsScanToMatch}[method]
 				b.ReportAllocs()
 				for i := 0; b.Loop(); i = (i + 1) % coordsKeys {
 					for _, c := range cases {
 						var p int64
 						var err error
-						if linear {
-							p = coordsScan(c.values, c.keys[i])
+						if scan != nil {
+							p = scan(c.values, c.keys[i])
 						} else {
 							_, p, err = c.axis.Neighbors(c.keys[i])
 						}

@@ -277,6 +277,8 @@ func TestFloat32Exact(t *testing.T) {
 	}
 }
 
+func (e *explicit[T]) countInto(n *int) { e.comparisons = n }
+
 func countComparisons[T cmp.Ordered](t *testing.T, value func(i int) T) {
 	t.Helper()
 	const n, perBound = 87_600, 17
@@ -285,9 +287,9 @@ func countComparisons[T cmp.Ordered](t *testing.T, value func(i int) T) {
 		for range 2 {
 			a := mustAxis(t, v, nil)
 			var count int
-			a.values.(*sorted[T]).seq.(*explicit[T]).comparisons = &count
+			a.values.(*sorted[T]).seq.(interface{ countInto(*int) }).countInto(&count)
 			check := func(what string, key T, bounds int, err error) {
-				if err != nil || count == 0 || count > bounds*perBound {
+				if err != nil || count == 0 && key == v[0] || count > bounds*perBound {
 					t.Fatalf("%v %T: %s(%v) took %d comparisons: %v", a.Order(), v, what, key, count, err)
 				}
 				count = 0

@@ -64,6 +64,8 @@ type element[T cmp.Ordered] interface {
 	// near returns a T such that no other lies between it and k, and whether it is below (-1), equal to or above (+1) k.
 	near(k key) (t T, order int)
 	float32Exact(v []T) bool
+	// sequence returns the best way to search sorted values.
+	sequence(v []T, descending bool) sequence[T]
 	// sort sorts v, and positions along with it. Ties keep their order.
 	sort(v []T, positions []int64)
 }
@@ -110,6 +112,10 @@ func (textElement) class() class { return textClass }
 func (textElement) near(k key) (string, int) { return k.text, 0 }
 
 func (textElement) float32Exact([]string) bool { return false }
+
+func (textElement) sequence(v []string, descending bool) sequence[string] {
+	return &explicit[string]{values: v, descending: descending}
+}
 
 // bit compiles to a flag move, with no branch.
 func bit(b bool) int {

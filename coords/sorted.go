@@ -21,8 +21,7 @@ type sorted[T cmp.Ordered] struct {
 
 func newSorted[T cmp.Ordered](v []T, order Order, ties bool, e element[T]) *sorted[T] {
 	descending := order == Descending
-	seq := &explicit[T]{values: v, descending: descending}
-	return &sorted[T]{seq: seq, n: int64(len(v)), descending: descending, ties: ties, element: e}
+	return &sorted[T]{seq: e.sequence(v, descending), n: int64(len(v)), descending: descending, ties: ties, element: e}
 }
 
 // direction returns the only order that v can have if it is sorted.
@@ -158,9 +157,12 @@ func (e *explicit[T]) at(p int64) T { return e.values[p] }
 
 func (e *explicit[T]) fill(dst []T, start int64) { copy(dst, e.values[start:]) }
 
-// locate bisects with masks, as the outcome of each comparison is a coin toss to a branch predictor.
-func (e *explicit[T]) locate(c cut[T]) int64 {
-	v, x := e.values, c.at
+func (e *explicit[T]) locate(c cut[T]) int64 { return e.bisect(c, 0, len(e.values)) }
+
+// bisect locates a cut that is known to fall from position lo to hi. It uses
+// masks, as the outcome of each comparison is a coin toss to a branch predictor.
+func (e *explicit[T]) bisect(c cut[T], lo, hi int) int64 {
+	v, x := e.values[lo:hi], c.at
 	p, count := 0, 0
 	if c.after {
 		flip := bit(!e.descending)
@@ -178,5 +180,5 @@ func (e *explicit[T]) locate(c cut[T]) int64 {
 	if e.comparisons != nil {
 		*e.comparisons += count
 	}
-	return int64(p)
+	return int64(lo + p)
 }
