@@ -56,9 +56,8 @@ func Fetch(req byterange.Request, send func(Range) (*http.Response, error)) (Ans
 		ask.Length = 0
 	}
 	suffix := req.Offset < 0 // and not yet tried from its start
-	plain := false           // tried with no range
 	for {
-		plain = plain || ask == Range{}
+		plain := ask == Range{}
 		resp, err := send(ask)
 		if err != nil {
 			// 416 seldom comes with a version, and may be about encoded bytes.

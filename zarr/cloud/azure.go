@@ -37,7 +37,7 @@ func dialAzure(ctx context.Context, name string, query url.Values, c config) (se
 // cannot be anonymous or take a transport.
 func azureClient(ctx context.Context, name string, query url.Values, c config) (*container.Client, error) {
 	opts := &container.ClientOptions{}
-	opts.Transport = observed(c.httpClient())
+	opts.Transport = observed(c.httpClient(), "")
 	opts.Retry.MaxRetries = -1
 
 	where := azureblob.NewDefaultServiceURLOptions()

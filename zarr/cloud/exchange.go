@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/zarrq/zarrq/internal/remote"
 )
@@ -22,9 +23,12 @@ type exchange struct {
 	kept  *http.Response
 	body  *remote.Body
 	fault error
+	pages []string // the URLs that were answered
 }
 
 type exchangeKey struct{}
+
+var errRepeats = errors.New("the server repeats a page")
 
 // observe runs an SDK call. If keep is set, it returns the response, unread.
 func observe(ctx context.Context, alive func(), keep bool, call func(context.Context) error) (*http.Response, error) {
@@ -56,15 +60,18 @@ func survive(ctx context.Context, call func(context.Context) error) (err error) 
 }
 
 // observer is the transport that fills in the exchange of a request's context.
-type observer struct{ client *http.Client }
+type observer struct {
+	client *http.Client
+	aside  string // the path of requests that an SDK makes for itself, in the same context
+}
 
 // observed returns the client for an SDK. It follows no redirect, as a
 // signature holds for one host only.
-func observed(client *http.Client) *http.Client {
+func observed(client *http.Client, aside string) *http.Client {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	inner := *client
 	inner.CheckRedirect = stay
-	return &http.Client{Transport: observer{&inner}, CheckRedirect: stay}
+	return &http.Client{Transport: observer{&inner, aside}, CheckRedirect: stay}
 }
 
 func (c config) httpClient() *http.Client {
@@ -76,8 +83,12 @@ func (c config) httpClient() *http.Client {
 
 func (o observer) RoundTrip(req *http.Request) (*http.Response, error) {
 	x, ok := req.Context().Value(exchangeKey{}).(*exchange)
-	if !ok {
+	if !ok || o.aside != "" && req.URL.Path == o.aside {
 		return o.client.Do(req)
+	}
+	if slices.Contains(x.pages, req.URL.String()) { // gocloud.dev would go round for ever
+		x.fault = errRepeats
+		return nil, x.fault
 	}
 	// The body outlives the SDK's call, and so must not have its context.
 	req = req.Clone(x.ctx)
@@ -94,7 +105,9 @@ func (o observer) RoundTrip(req *http.Request) (*http.Response, error) {
 		x.fault = remote.Refusal(resp)
 	} else if x.keep {
 		kept := *resp
-		x.kept, resp.Body = &kept, http.NoBody
+		x.kept, resp.Body, resp.ContentLength = &kept, http.NoBody, 0
+	} else {
+		x.pages = append(x.pages, req.URL.String())
 	}
 	return resp, nil
 }

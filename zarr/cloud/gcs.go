@@ -27,7 +27,7 @@ func dialGCS(ctx context.Context, name string, query url.Values, c config) (serv
 	if err := leftOver(query, "anonymous"); err != nil {
 		return nil, err
 	}
-	client := observed(c.httpClient())
+	client := observed(c.httpClient(), "/storage/v1/b/"+name) // read to label traces
 	if !c.anonymous && os.Getenv("STORAGE_EMULATOR_HOST") == "" {
 		tokens, err := googleTokens(ctx, c)
 		if err != nil {

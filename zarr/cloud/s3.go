@@ -69,7 +69,7 @@ func dialS3(ctx context.Context, name string, query url.Values, c config) (servi
 		}
 		// Few servers other than Amazon's have a host name for each bucket.
 		o.UsePathStyle = pathStyle || !styleGiven && o.BaseEndpoint != nil
-		o.HTTPClient = observed(client)
+		o.HTTPClient = observed(client, "")
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	}), name, nil)

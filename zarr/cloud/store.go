@@ -121,10 +121,10 @@ func (s *store) List(ctx context.Context, dir string, recursive bool, visit func
 	if recursive {
 		delimiter = ""
 	}
-	tokens := map[string]bool{}
+	tokens, folders := map[string]bool{}, map[string]bool{}
 	for token := blob.FirstPageToken; len(token) > 0; {
 		if tokens[string(token)] {
-			return s.fail(dir, errors.New("the listing repeats a page"))
+			return s.fail(dir, errRepeats)
 		}
 		tokens[string(token)] = true
 		var page []*blob.ListObject
@@ -134,6 +134,10 @@ func (s *store) List(ctx context.Context, dir string, recursive bool, visit func
 		for _, obj := range page {
 			name, version := s.entry(obj)
 			if obj.IsDir {
+				if folders[name] { // some servers give it on every page
+					continue
+				}
+				folders[name] = true
 				name = strings.TrimSuffix(name, "/")
 			}
 			// Consoles mark a folder with an object whose name ends in a slash.
