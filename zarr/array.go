@@ -1,0 +1,186 @@
+package zarr
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/zarrq/zarrq/internal/codec"
+	"github.com/zarrq/zarrq/internal/dtype"
+)
+
+// An Array is an n-dimensional array that is stored in chunks. Its metadata is
+// as it was when it was opened; its chunks are read as they are at each call.
+// It is safe for concurrent use. The slices that it returns are the caller's.
+type Array struct {
+	h      *hierarchy
+	path   string
+	format int
+	attrs  map[string]any
+	dims   []string
+	shape  []int64
+	keys   keyEncoding
+
+	// Outer decodes a stored object and inner a chunk. They are one if there are no shards.
+	outer, inner *codec.Pipeline
+
+	fill    []byte // as dtype.Type.Fill gives it
+	fillSet bool
+	fillErr error // the fill value makes no sense, which matters only to absent chunks
+
+	seen *observations
+}
+
+// observations is what an array has learned from its chunks.
+type observations struct {
+	blockSize, storedSize atomic.Int64 // of the last Blosc frame
+	unpinnable            atomic.Bool  // the store gives no version or no size
+	flatKeys              atomic.Bool  // a key with the default separator exists
+}
+
+// Path returns the array's path in the store, with no slash at either end.
+func (a *Array) Path() string { return a.path }
+
+// Format returns the version of Zarr that the array is stored in: 2 or 3.
+func (a *Array) Format() int { return a.format }
+
+// Shape returns the length of each dimension. Their product fits an int64.
+func (a *Array) Shape() []int64 { return slices.Clone(a.shape) }
+
+// ChunkShape returns the shape of the smallest chunks that can be read on
+// their own: the innermost ones, if the array is sharded.
+func (a *Array) ChunkShape() []int64 { return convertInts[int64](a.inner.Shape) }
+
+// ShardShape returns the shape of a stored object, or nil if each chunk is one.
+// A shard that other codecs wrap must be decoded whole, and counts as one chunk.
+func (a *Array) ShardShape() []int64 {
+	if a.outer.Shard == nil {
+		return nil
+	}
+	return convertInts[int64](a.outer.Shape)
+}
+
+// DataType returns the type of the cells.
+func (a *Array) DataType() DataType { return dataTypeOf(a.inner.Type) }
+
+// Codecs names the codecs in the order of encoding, for people to read.
+func (a *Array) Codecs() []string { return slices.Clone(a.outer.Names) }
+
+// Attrs returns the array's attributes, which must not be modified, or nil if
+// it has none. Values are nil, bool, string, json.Number, []any and
+// map[string]any; a bare NaN or Infinity is a float64.
+func (a *Array) Attrs() map[string]any { return a.attrs }
+
+// Dims returns the names of the dimensions, from the first there is of
+// dimension_names, _ARRAY_DIMENSIONS, NCZarr's references, and OME-Zarr's axes
+// in a group above. It is nil if none has a name; otherwise one with no name is "".
+func (a *Array) Dims() []string { return slices.Clone(a.dims) }
+
+// Fill returns what each cell of an absent chunk holds, as [Chunk.Read] gives
+// a cell, or as the bytes of what [Chunk.ReadStrings] gives. If the metadata
+// has null, set is false and the value is zero or empty. Set is false too for a
+// value that the type cannot hold, and then reading an absent chunk is an error.
+func (a *Array) Fill() (value []byte, set bool) {
+	t := a.inner.Type
+	if t.Numeric() || t.Kind == dtype.Raw {
+		value = make([]byte, t.Size)
+		copy(value, a.fill)
+		return value, a.fillSet
+	}
+	value, err := t.AppendText([]byte{}, a.fill)
+	return value, a.fillSet && err == nil
+}
+
+// Signature returns a text that differs between two arrays whenever the same
+// stored objects would give other cells. It covers the data type, the shapes of
+// chunks and shards, the codecs, the keys and the fill value, but not the shape or
+// the attributes, nor how the metadata spells them. Its form may change between releases.
+func (a *Array) Signature() string {
+	return fmt.Sprintf("%s keys(%t %c) fill(%x %t %t)", a.outer.Signature(), a.keys.prefixed, a.keys.separator, a.fill, a.fillSet, a.fillErr == nil)
+}
+
+// WithShape returns the same array with another shape of the same rank, as if
+// it had been resized and no chunk had been touched.
+func (a *Array) WithShape(shape []int64) (*Array, error) {
+	if len(shape) != len(a.shape) {
+		return nil, a.fail(fmt.Errorf("shape %v does not have %d dimensions", shape, len(a.shape)))
+	}
+	if err := checkShape(shape); err != nil {
+		return nil, a.fail(err)
+	}
+	other := *a
+	other.shape = slices.Clone(shape)
+	return &other, nil
+}
+
+// maxCells leaves room to add a chunk's length to any position.
+const maxCells = math.MaxInt64 / 2
+
+func checkShape(shape []int64) error {
+	cells := int64(1)
+	for _, n := range shape {
+		if n < 0 {
+			return fmt.Errorf("shape %v has a negative length", shape)
+		}
+		if n > maxCells/cells {
+			return fmt.Errorf("shape %v is %w of %d cells", shape, ErrTooLarge, int64(maxCells))
+		}
+		cells *= max(n, 1)
+	}
+	return nil
+}
+
+// chunksAlong returns the length of the grid of innermost chunks.
+func (a *Array) chunksAlong(axis int) int64 {
+	n := int64(a.inner.Shape[axis])
+	return (a.shape[axis] + n - 1) / n
+}
+
+// chunksPerObject returns how many innermost chunks a stored object has along an axis.
+func (a *Array) chunksPerObject(axis int) int64 {
+	return int64(a.outer.Shape[axis] / a.inner.Shape[axis])
+}
+
+func (a *Array) checkIndex(index []int64) error {
+	ok := len(index) == len(a.shape)
+	for i := 0; ok && i < len(index); i++ {
+		ok = 0 <= index[i] && index[i] < a.chunksAlong(i)
+	}
+	if !ok {
+		return a.fail(fmt.Errorf("there is no chunk %v in shape %v with chunks of %v", slices.Clone(index), a.shape, a.inner.Shape))
+	}
+	return nil
+}
+
+// absentValue returns the fill value for an absent chunk.
+func (a *Array) absentValue() ([]byte, error) {
+	switch {
+	case a.h.requireChunks:
+		return nil, ErrAbsentChunk
+	case a.fillErr != nil:
+		return nil, fmt.Errorf("the chunk is absent, and %w", a.fillErr)
+	}
+	return a.fill, nil
+}
+
+var kinds = map[dtype.Kind]Kind{
+	dtype.Bool: Bool, dtype.Int: Int, dtype.Uint: Uint, dtype.Float: Float, dtype.Complex: Complex,
+	dtype.DateTime: DateTime, dtype.TimeDelta: TimeDelta,
+	dtype.Chars: String, dtype.Runes: String, dtype.VarText: String, dtype.Raw: Bytes, dtype.VarBytes: Bytes,
+}
+
+func dataTypeOf(t dtype.Type) DataType {
+	if !t.Numeric() {
+		return DataType{Kind: kinds[t.Kind]}
+	}
+	return DataType{Kind: kinds[t.Kind], Size: t.Size, Unit: t.Unit, Scale: t.Scale}
+}
+
+func convertInts[To, From int | int64](values []From) []To {
+	converted := make([]To, len(values))
+	for i, v := range values {
+		converted[i] = To(v)
+	}
+	return converted
+}

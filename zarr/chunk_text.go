@@ -1,0 +1,104 @@
+package zarr
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/zarrq/zarrq/internal/codec"
+	"github.com/zarrq/zarrq/internal/dtype"
+	"github.com/zarrq/zarrq/internal/pool"
+)
+
+// ReadStrings is [Chunk.Read] for cells of kind String or Bytes. The strings
+// stay valid after Release. Those of one call share their memory.
+func (c *Chunk) ReadStrings(dst []string, cells []Run) error {
+	p := c.array.inner
+	if p.Type.Numeric() {
+		return c.array.fail(fmt.Errorf("cells of type %s need Read", dataTypeOf(p.Type)))
+	}
+	if cells == nil {
+		cells = []Run{{0, p.Cells}}
+	}
+	n, err := c.checkRead(cells, len(dst))
+	if err != nil || n == 0 {
+		return err
+	}
+	switch dst = dst[:n]; {
+	case c.absent:
+		err = c.fillStrings(dst)
+	case p.Type.Variable():
+		err = c.readVariable(dst, cells)
+	default:
+		err = c.readPadded(dst, cells)
+	}
+	if err != nil {
+		return c.array.failAt(c.key, err)
+	}
+	return nil
+}
+
+func (c *Chunk) fillStrings(dst []string) error {
+	if _, err := c.array.absentValue(); err != nil {
+		return err
+	}
+	value, _ := c.array.Fill()
+	text := string(value)
+	for i := range dst {
+		dst[i] = text
+	}
+	return nil
+}
+
+func (c *Chunk) readVariable(dst []string, cells []Run) error {
+	if err := c.decode(); err != nil {
+		return err
+	}
+	places := pool.As[uint64](c.places)
+	each := func(yield func([]byte) bool) {
+		for _, run := range cells {
+			for _, place := range places[run.Start:][:run.Len] {
+				if !yield(codec.VariableCell(c.cells.data, place)) {
+					return
+				}
+			}
+		}
+	}
+	total := 0
+	for cell := range each {
+		total += len(cell)
+	}
+	return makeStrings(dst, c.array.inner.Type, each, total)
+}
+
+func (c *Chunk) readPadded(dst []string, cells []Run) error {
+	t := c.array.inner.Type
+	padded := pool.Get(len(dst) * t.Size)
+	defer pool.Put(padded)
+	if err := c.readFixed(padded, cells); err != nil {
+		return err
+	}
+	return makeStrings(dst, t, func(yield func([]byte) bool) {
+		for at := 0; at < len(padded) && yield(padded[at:at+t.Size]); {
+			at += t.Size
+		}
+	}, len(padded))
+}
+
+// makeStrings turns stored cells, of about size bytes in all, into strings with one allocation.
+func makeStrings(dst []string, t dtype.Type, cells iter.Seq[[]byte], size int) (err error) {
+	scratch, offsets := pool.Get(size), pool.Get(8*len(dst))
+	defer pool.Put(scratch)
+	defer pool.Put(offsets)
+	text, ends := scratch[:0], pool.As[uint64](offsets)[:0]
+	for cell := range cells {
+		if text, err = t.AppendText(text, cell); err != nil {
+			return err
+		}
+		ends = append(ends, uint64(len(text)))
+	}
+	all, start := string(text), uint64(0)
+	for i, end := range ends {
+		dst[i], start = all[start:end], end
+	}
+	return nil
+}

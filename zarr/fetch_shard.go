@@ -1,0 +1,288 @@
+package zarr
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/zarrq/zarrq/internal/codec"
+	"github.com/zarrq/zarrq/internal/pool"
+)
+
+// A member is a requested chunk of a shard.
+type member struct {
+	*Chunk
+	ChunkRequest
+	// place is where it lies in the object or, on the way down, where its nested shard does.
+	place span
+}
+
+// A shardRead is one attempt to fetch chunks from one version of a shard.
+type shardRead struct {
+	object
+	fresh bool // cached indexes are not to be used
+	// used lists the indexes that were followed, if the store has no versions.
+	used []usedIndex
+}
+
+type usedIndex struct {
+	shard *codec.Shard
+	place span
+	index codec.Index
+}
+
+// fetchShard fetches chunks that share a stored object.
+func (a *Array) fetchShard(ctx context.Context, members []member) error {
+	const attempts = 4
+	key := a.key(members[0].Index, a.keys.separator)
+	for attempt := 1; ; attempt++ {
+		r := &shardRead{object: object{a: a, key: key}, fresh: attempt > 1}
+		err := r.run(ctx, members)
+		r.whole.release()
+		absent := a.h.isAbsent(err)
+		if absent {
+			r.info, err = Info{Version: AbsentVersion}, nil
+		}
+		for _, m := range members {
+			m.key, m.info, m.absent = key, r.info, absent || m.place.length == 0
+			if err != nil {
+				m.drop()
+			}
+		}
+		if err == nil {
+			return nil
+		}
+		if !errors.Is(err, errChanged) || attempt == attempts {
+			return a.failAt(key, err)
+		}
+	}
+}
+
+func (r *shardRead) run(ctx context.Context, members []member) error {
+	if r.paysWhole(members) {
+		limit := min(int64(r.a.outer.Stored.Max), 2*r.a.h.costs().rangeBytes)
+		obj, owned, err := r.a.h.getPooled(ctx, r.key, Request{Limit: limit})
+		switch {
+		case err == nil:
+			r.info, r.pinned, r.confirmed, r.inMemory = obj.Info, true, true, true
+			r.whole = part{data: obj.Data, owned: owned}
+		case !errors.Is(err, ErrTooLarge): // a shard may hold any number of unused bytes
+			return err
+		}
+	}
+	if err := r.locate(ctx, r.a.outer.Shard, span{0, -1}, members); err != nil {
+		return err
+	}
+	slices.SortFunc(members, func(x, y member) int { return cmp.Compare(x.place.offset, y.place.offset) })
+	batches := r.batches(members)
+	if err := r.each(ctx, len(batches), func(ctx context.Context, i int) error { return r.fetchBatch(ctx, batches[i]) }); err != nil {
+		return r.unlessChanged(ctx, err)
+	}
+	switch {
+	case r.inMemory:
+		return nil
+	case r.info.Version == "" && (len(batches) > 0 || len(r.used) > 1 || !r.confirmed):
+		return r.compareIndexes(ctx)
+	case !r.confirmed:
+		// Only a cached index says that the chunks are absent.
+		info, err := r.a.h.stat(ctx, r.key)
+		return r.pin(info, err, true)
+	}
+	return nil
+}
+
+func (r *shardRead) each(ctx context.Context, n int, job func(context.Context, int) error) error {
+	if r.inMemory {
+		return inParallel(ctx, n, 1, job)
+	}
+	return r.a.h.each(ctx, n, job)
+}
+
+// paysWhole reports whether all of a small shard is wanted, which saves the request for its index.
+func (r *shardRead) paysWhole(members []member) bool {
+	a := r.a
+	chunks := int64(1)
+	for axis, at := range members[0].Index {
+		per := a.chunksPerObject(axis)
+		chunks *= min(per, a.chunksAlong(axis)-at/per*per)
+	}
+	return int64(len(members)) >= chunks && chunks*int64(a.inner.Cells*max(a.inner.Type.Size, 1)) <= a.h.costs().rangeBytes &&
+		!slices.ContainsFunc(members, func(m member) bool { return a.paysInParts(m.Cells, -1) })
+}
+
+// locate sets the places of chunks of the shard that lies at place. Absent ones get a length of 0.
+func (r *shardRead) locate(ctx context.Context, s *codec.Shard, place span, members []member) error {
+	index, err := r.index(ctx, s, place)
+	if err != nil {
+		return err
+	}
+	if r.info.Version == "" && !r.inMemory {
+		r.mu.Lock()
+		r.used = append(r.used, usedIndex{s, place, index})
+		r.mu.Unlock()
+	}
+	slotOf := func(m member) (slot int64) {
+		for axis, at := range m.Index {
+			per := int64(s.Inner.Shape[axis] / r.a.inner.Shape[axis])
+			slot += at / per % int64(s.Counts[axis]) * int64(s.Strides[axis])
+		}
+		return slot
+	}
+	for i, m := range members {
+		offset, length := index.Entry(int(slotOf(m)))
+		members[i].place = span{place.offset + offset, length}
+	}
+	if s.Inner.Shard == nil {
+		return nil
+	}
+	groups := groupBy(members, slotOf)
+	return r.each(ctx, len(groups), func(ctx context.Context, i int) error {
+		if place := groups[i][0].place; place.length > 0 {
+			return r.locate(ctx, s.Inner.Shard, place, groups[i])
+		}
+		return nil
+	})
+}
+
+// index returns the index of the shard at a place, from the cache if it can.
+func (r *shardRead) index(ctx context.Context, s *codec.Shard, place span) (codec.Index, error) {
+	if r.inMemory {
+		return r.readIndex(ctx, s, place)
+	}
+	key := indexKey{s, r.key, place}
+	entry, mine, err := r.a.h.indexes.claim(ctx, key, r.fresh)
+	if err != nil {
+		return nil, err
+	}
+	if !mine {
+		if entry.index != nil && r.pin(entry.info, nil, false) == nil {
+			return entry.index, nil
+		}
+		// What another caller met, be it absence, failure or another version, may be over.
+		if entry, _, err = r.a.h.indexes.claim(ctx, key, true); err != nil {
+			return nil, err
+		}
+	}
+	defer r.a.h.indexes.publish(entry)
+	if entry.index, err = r.readIndex(ctx, s, place); err != nil {
+		return nil, err
+	}
+	entry.info = r.info
+	return entry.index, nil
+}
+
+func (r *shardRead) readIndex(ctx context.Context, s *codec.Shard, place span) (codec.Index, error) {
+	at, size := span{place.offset, int64(s.IndexSize())}, place.length
+	switch {
+	case size >= 0 && size < at.length:
+		return s.ParseIndex(nil, size)
+	case s.IndexFirst:
+	case size >= 0:
+		at.offset = place.end() - at.length
+	default:
+		at.offset = -at.length
+	}
+	stored, err := r.get(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	defer stored.release()
+	if size < 0 && r.inMemory {
+		size = int64(len(r.whole.data))
+	} else if size < 0 {
+		size = r.info.Size
+	}
+	return s.ParseIndex(stored.data, size)
+}
+
+// compareIndexes stands in for versions: the indexes must be the same after the data as before it.
+func (r *shardRead) compareIndexes(ctx context.Context) error {
+	return r.each(ctx, len(r.used), func(ctx context.Context, i int) error {
+		index, err := r.readIndex(ctx, r.used[i].shard, r.used[i].place)
+		if err == nil && !slices.Equal(index, r.used[i].index) {
+			return errChanged
+		}
+		return err
+	})
+}
+
+// unlessChanged returns err, unless the bytes that caused it came from another version than the index.
+func (r *shardRead) unlessChanged(ctx context.Context, err error) error {
+	if errors.Is(r.compareIndexes(ctx), errChanged) {
+		return errChanged
+	}
+	return err
+}
+
+// A batch is chunks that are fetched as one range, or one chunk that is fetched in parts.
+type batch struct {
+	members []member
+	span
+	useful  int64
+	inParts bool
+}
+
+// batches joins neighbours among members, which are sorted by offset.
+func (r *shardRead) batches(members []member) (batches []batch) {
+	costs := r.a.h.costs()
+	spare := int64(1 << 20) // what wide gaps may waste, besides as much as is useful
+	first := 0
+	for i, m := range members {
+		if m.place.length == 0 {
+			continue
+		}
+		inParts := !r.inMemory && r.info.Version != "" && r.a.paysInParts(m.Cells, m.place.length)
+		spare += m.place.length
+		if last := len(batches) - 1; last >= 0 && !inParts && !batches[last].inParts {
+			b := &batches[last]
+			gap, length := max(m.place.offset-b.end(), 0), max(m.place.end()-b.offset, b.length)
+			if length <= costs.rangeBytes && gap <= max(costs.gap, min(costs.wideGap, spare)) {
+				b.members, b.length, b.useful = members[first:i+1], length, b.useful+m.place.length
+				spare -= gap
+				continue
+			}
+		}
+		first = i
+		batches = append(batches, batch{members[i : i+1], m.place, m.place.length, inParts})
+	}
+	return batches
+}
+
+func (r *shardRead) fetchBatch(ctx context.Context, b batch) error {
+	if m := b.members[0]; b.inParts {
+		return m.blame(r.fetchParts(ctx, m.Chunk, m.Cells, m.place))
+	}
+	all, err := r.getExactly(ctx, b.span)
+	if err != nil {
+		return err
+	}
+	defer all.release()
+	for _, m := range b.members {
+		switch within := (span{m.place.offset - b.offset, m.place.length}); {
+		case m.place.length == 0:
+			continue
+		case len(b.members) == 1:
+			m.stored, all = all, part{}
+		case b.length > 2*b.useful && !r.inMemory:
+			// Callers budget for their chunks, so those must not keep the gaps alive.
+			owned := pool.Get(int(within.length))
+			copy(owned, all.data[within.offset:])
+			m.stored = part{data: owned, owned: owned}
+		default:
+			m.stored = all.share(within)
+		}
+		if err := m.accept(m.place.length); err != nil {
+			return m.blame(err)
+		}
+	}
+	return nil
+}
+
+func (m member) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("chunk %v: %w", m.Index, err)
+}

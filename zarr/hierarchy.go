@@ -1,0 +1,178 @@
+package zarr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/zarrq/zarrq/internal/meter"
+	"github.com/zarrq/zarrq/internal/pool"
+)
+
+// A hierarchy is what the nodes of one [Open] share. All their requests go
+// through it, to be limited and counted.
+type hierarchy struct {
+	config
+	store   Store
+	local   bool
+	slots   chan struct{}
+	indexes indexCache
+}
+
+func newHierarchy(store Store, opts []Option) *hierarchy {
+	c := newConfig(opts)
+	return &hierarchy{config: c, store: store, local: IsLocal(store), slots: make(chan struct{}, c.requests)}
+}
+
+func (h *hierarchy) acquire(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	select {
+	case h.slots <- struct{}{}: // the usual case, and cheaper than waiting for two channels
+		return nil
+	default:
+	}
+	select {
+	case h.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (h *hierarchy) release() { <-h.slots }
+
+func (h *hierarchy) get(ctx context.Context, key string, req Request) (Object, error) {
+	if err := h.acquire(ctx); err != nil {
+		return Object{}, err
+	}
+	defer h.release()
+	obj, err := h.store.Get(ctx, key, req)
+	meter.Request(ctx, len(obj.Data))
+	if err == nil && req.Limit > 0 && int64(len(obj.Data)) > req.Limit {
+		return Object{}, fmt.Errorf("%w of %d bytes", ErrTooLarge, req.Limit)
+	}
+	return obj, err
+}
+
+// A lender is a Request.Alloc on the pool. It is itself pooled, to save a closure for each request.
+type lender struct {
+	lent  []byte
+	alloc func(int) []byte
+}
+
+var lenders = sync.Pool{New: func() any {
+	l := new(lender)
+	l.alloc = func(n int) []byte {
+		l.lent = pool.Get(n) // an earlier one is left to the collector
+		return l.lent
+	}
+	return l
+}}
+
+// getPooled also returns a buffer, or nil, to give to pool.Put when the data is done with.
+func (h *hierarchy) getPooled(ctx context.Context, key string, req Request) (obj Object, owned []byte, err error) {
+	l, _ := lenders.Get().(*lender)
+	req.Alloc = l.alloc
+	obj, err = h.get(ctx, key, req)
+	owned, l.lent = l.lent, nil
+	lenders.Put(l)
+	if err != nil {
+		pool.Put(owned)
+		return Object{}, nil, err
+	}
+	return obj, owned, nil
+}
+
+func (h *hierarchy) stat(ctx context.Context, key string) (Info, error) {
+	statter, ok := h.store.(Statter)
+	if !ok {
+		obj, err := h.get(ctx, key, Request{Length: 1})
+		return obj.Info, err
+	}
+	if err := h.acquire(ctx); err != nil {
+		return Info{}, err
+	}
+	defer h.release()
+	meter.Request(ctx, 0)
+	return statter.Stat(ctx, key)
+}
+
+// list fails with ErrCannotList if the store has no listing or denies it.
+func (h *hierarchy) list(ctx context.Context, dir string, recursive bool, visit func(Entry)) error {
+	lister, ok := h.store.(Lister)
+	if !ok {
+		return ErrCannotList
+	}
+	if err := h.acquire(ctx); err != nil {
+		return err
+	}
+	defer h.release()
+	meter.Request(ctx, 0)
+	err := lister.List(ctx, dir, recursive, func(e Entry) error {
+		visit(e)
+		return nil
+	})
+	if errors.Is(err, ErrForbidden) || errors.Is(err, errors.ErrUnsupported) {
+		return fmt.Errorf("%w (%w)", ErrCannotList, err)
+	}
+	return err
+}
+
+// isAbsent reports whether an error from a request for a chunk means that there is none.
+func (h *hierarchy) isAbsent(err error) bool {
+	return err != nil && (errors.Is(err, ErrNotFound) || h.forbiddenIsAbsent && errors.Is(err, ErrForbidden))
+}
+
+// each runs n jobs that wait on the store: together if it is remote, in turn if it is local.
+func (h *hierarchy) each(ctx context.Context, n int, job func(ctx context.Context, i int) error) error {
+	if h.local {
+		return inParallel(ctx, n, 1, job)
+	}
+	return inParallel(ctx, n, h.requests, job)
+}
+
+// eachOfMany is each, but spreads a long list of local jobs over the processors.
+func (h *hierarchy) eachOfMany(ctx context.Context, n int, job func(ctx context.Context, i int) error) error {
+	if h.local {
+		return inParallel(ctx, n, processorsFor(n), job)
+	}
+	return h.each(ctx, n, job)
+}
+
+// processorsFor returns how many goroutines pay for n jobs of some microseconds.
+func processorsFor(n int) int { return min(runtime.GOMAXPROCS(0), n/64) }
+
+// inParallel runs jobs 0 to n-1, stops at the first error, and returns when none is running.
+func inParallel(ctx context.Context, n, workers int, job func(ctx context.Context, i int) error) error {
+	if min(n, workers) <= 1 {
+		for i := range n {
+			if err := job(ctx, i); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	var next atomic.Int64
+	group, shared := errgroup.WithContext(ctx)
+	for range min(n, workers) {
+		group.Go(func() error {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				if err := job(shared, i); err != nil {
+					return err
+				}
+				if err := shared.Err(); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}

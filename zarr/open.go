@@ -1,0 +1,202 @@
+package zarr
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/zarrq/zarrq/internal/location"
+)
+
+// A Node is a group or an array. Exactly one of Group, Array and Err is set.
+type Node struct {
+	// Name is the last part of the node's path, and "" for the root.
+	Name  string
+	Group *Group
+	Array *Array
+	// Err says why a member of a group cannot be read. [Open] never sets it.
+	Err error
+}
+
+// Open reads the metadata of the group or array at a path in a store, where ""
+// is the root. It uses the consolidated metadata of that group or of one above
+// it, if there is any. It does not close the store, nor does any node.
+//
+// If the root has no metadata, the error wraps [ErrNotZarr]; if another path has
+// none, it wraps [ErrNotFound] too. If access was denied instead, it wraps
+// [ErrForbidden]. What Zarr allows and this package does not read gives an
+// error that wraps errors.ErrUnsupported.
+func Open(ctx context.Context, store Store, path string, opts ...Option) (Node, error) {
+	if store == nil {
+		return Node{}, errors.New("the store is nil")
+	}
+	path, err := cleanPath(path)
+	if err != nil {
+		return Node{}, err
+	}
+	h := newHierarchy(store, opts)
+	p := h.newProbe()
+	doc, cat, err := p.locate(ctx, path)
+	if err != nil {
+		return Node{}, err
+	}
+	var above *Group
+	if doc.isArray && path != "" && !doc.hasDims() {
+		if above, err = p.groupsAbove(ctx, path, doc.format, cat); err != nil {
+			return Node{}, err
+		}
+	}
+	node := h.newNode(path, doc, cat, above)
+	if node.Err != nil {
+		return Node{}, node.Err
+	}
+	return node, nil
+}
+
+func cleanPath(path string) (string, error) {
+	if path = strings.Trim(strings.TrimPrefix(path, "./"), "/"); path == "" || path == "." {
+		return "", nil
+	}
+	return path, location.CheckKey(path)
+}
+
+// ancestors returns the folders above a path, the nearest first.
+func ancestors(path string) (dirs []string) {
+	for path != "" {
+		path, _ = splitPath(path)
+		dirs = append(dirs, path)
+	}
+	return dirs
+}
+
+// locate returns a node's metadata, and the consolidated metadata that covers it, if any.
+func (p *probe) locate(ctx context.Context, path string) (*document, *catalog, error) {
+	above := ancestors(path)
+	if p.h.noConsolidated {
+		p.prefetch(ctx, []string{path}, fileV3, fileArray, fileGroup, fileAttrs)
+		above = nil
+	} else {
+		p.prefetch(ctx, append([]string{path}, above...), fileV3, fileConsolidated)
+	}
+	meta, err := p.read(ctx, path, fileV3)
+	if err != nil {
+		return nil, nil, err
+	}
+	var own *document
+	if meta != nil {
+		own = documentV3(meta)
+		if cat, err := p.h.catalogV3(path, own); cat != nil || err != nil || own.isArray {
+			return own, cat, err
+		}
+	} else if cat, err := p.catalogV2(ctx, path); err != nil {
+		return nil, nil, err
+	} else if cat != nil {
+		return cat.nodes[path], cat, nil
+	}
+
+	// A fault above the path matters only if the path has nothing of its own.
+	var fault error
+	for _, dir := range above {
+		cat, err := p.catalogAt(ctx, dir)
+		fault = cmp.Or(fault, err)
+		if cat == nil || cat.nodes[path] == nil {
+			continue
+		}
+		if own == nil {
+			return cat.nodes[path], cat, nil
+		}
+		if listed := cat.nodes[path]; listed.format == 3 && !listed.isArray {
+			return own, cat, nil
+		}
+	}
+	if own == nil {
+		if own, err = p.load(ctx, path, 0); err != nil {
+			return nil, nil, err
+		}
+	}
+	switch {
+	case own != nil:
+		return own, nil, nil
+	case fault != nil:
+		return nil, nil, fault
+	}
+	return nil, nil, p.explainAbsence(ctx, path)
+}
+
+func (p *probe) catalogAt(ctx context.Context, dir string) (*catalog, error) {
+	meta, err := p.read(ctx, dir, fileV3)
+	switch {
+	case err != nil:
+		return nil, err
+	case meta != nil:
+		return p.h.catalogV3(dir, documentV3(meta))
+	}
+	return p.catalogV2(ctx, dir)
+}
+
+// groupsAbove returns the chain of groups above an array, for the names of its axes.
+func (p *probe) groupsAbove(ctx context.Context, path string, format int, cat *catalog) (*Group, error) {
+	dirs, name := ancestors(path), fileV3
+	if format == 2 {
+		name = fileAttrs
+	}
+	if cat == nil {
+		p.prefetch(ctx, dirs, name)
+	}
+	var g *Group
+	for i := len(dirs) - 1; i >= 0; i-- {
+		var doc *document
+		if cat != nil {
+			if doc = cat.nodes[dirs[i]]; doc == nil {
+				continue
+			}
+		} else {
+			meta, err := p.read(ctx, dirs[i], name)
+			if err != nil {
+				return nil, err
+			}
+			if doc = (&document{attrs: meta}); format == 3 {
+				doc = documentV3(meta)
+			}
+		}
+		g = p.h.newGroup(dirs[i], doc, nil, g)
+	}
+	return g, nil
+}
+
+// explainAbsence says why there is no node at a path.
+func (p *probe) explainAbsence(ctx context.Context, path string) error {
+	if p.denied != nil && !p.h.forbiddenIsAbsent {
+		return fmt.Errorf("no Zarr metadata could be read: %w", p.denied)
+	}
+	// The first files of the two versions of Icechunk's format, and of Zarr v1.
+	signs := []struct{ key, start, what string }{
+		{"refs/branch.main/ref.json", "", "an Icechunk repository"},
+		{"repo", "ICE", "an Icechunk repository"},
+		{joinPath(path, "meta"), "{", "a store of Zarr v1"},
+	}
+	found := make([]bool, len(signs))
+	if err := p.h.each(ctx, len(signs), func(ctx context.Context, i int) error {
+		obj, err := p.h.get(ctx, signs[i].key, Request{Length: 8})
+		found[i] = err == nil && bytes.HasPrefix(obj.Data, []byte(signs[i].start))
+		return ctx.Err()
+	}); err != nil {
+		return err
+	}
+	for i, sign := range signs {
+		if found[i] {
+			return fmt.Errorf("this is %s: %w", sign.what, errors.ErrUnsupported)
+		}
+	}
+	what := fmt.Sprintf("no %s, %s or %s", fileV3, fileGroup, fileArray)
+	if p.denied != nil {
+		what += fmt.Sprintf(" (%v)", p.denied)
+	}
+	if path != "" {
+		return alsoError{fmt.Errorf("no group or array %q: %w at that path, which has %s", path, ErrNotZarr, what), ErrNotFound}
+	}
+	return fmt.Errorf("%w: it has %s", ErrNotZarr, what)
+}

@@ -1,0 +1,67 @@
+package zarr
+
+import "context"
+
+// AbsentVersion is the Version in the [Info] of an object that does not exist.
+const AbsentVersion = "absent"
+
+// Stat returns for each chunk the [Info] of the stored object that holds it, as
+// [Chunk.Info] would. It asks in parallel, once for each distinct object.
+func (a *Array) Stat(ctx context.Context, indexes [][]int64) ([]Info, error) {
+	for _, index := range indexes {
+		if err := a.checkIndex(index); err != nil {
+			return nil, err
+		}
+	}
+	infos := make([]Info, len(indexes))
+	groups := a.byObject(len(indexes), func(i int) []int64 { return indexes[i] })
+	err := a.h.eachOfMany(ctx, len(groups), func(ctx context.Context, g int) error {
+		var info Info
+		key, err := a.withKey(indexes[groups[g][0]], func(key string) (err error) {
+			info, err = a.h.stat(ctx, key)
+			return err
+		})
+		if a.h.isAbsent(err) {
+			info = Info{Version: AbsentVersion}
+		} else if err != nil {
+			return a.failAt(key, err)
+		}
+		for _, i := range groups[g] {
+			infos[i] = info
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return infos, nil
+}
+
+// StatAll lists the array's objects once, and returns a function that answers
+// as [Array.Stat] would have then. The function is safe for concurrent use, and
+// takes an index outside the array for absent. If the store cannot be listed, the
+// error wraps [ErrCannotList].
+func (a *Array) StatAll(ctx context.Context) (func(index []int64) Info, error) {
+	infos := map[string]Info{}
+	if err := a.h.list(ctx, a.path, true, func(e Entry) {
+		if !e.IsDir {
+			infos[e.Key] = e.Info
+		}
+	}); err != nil {
+		return nil, a.fail(err)
+	}
+	return func(index []int64) Info {
+		info := Info{Version: AbsentVersion}
+		if a.checkIndex(index) == nil {
+			_, _ = a.withKey(index, func(key string) error { // can only be absent
+				found, ok := infos[key]
+				if !ok {
+					return ErrNotFound
+				}
+				info = found
+				return nil
+			})
+		}
+		return info
+	}, nil
+}
