@@ -29,8 +29,8 @@ func decodeBloscLZ(dst, src []byte) error {
 			n := control + 1
 			switch {
 			case len(src)-in >= 32 && len(dst)-out >= 32:
-				copy16(dst[out:], src[in:])
-				copy16(dst[out+16:], src[in+16:])
+				lz4.Copy16(dst[out:], src[in:])
+				lz4.Copy16(dst[out+16:], src[in+16:])
 			case n > len(src)-in || n > len(dst)-out:
 				return errBloscLZ
 			default:
@@ -65,7 +65,7 @@ func decodeBloscLZ(dst, src []byte) error {
 		case distance > out || n > len(dst)-out:
 			return errBloscLZ
 		case n <= 16 && distance >= n && len(dst)-out >= 16:
-			copy16(dst[out:], dst[out-distance:])
+			lz4.Copy16(dst[out:], dst[out-distance:])
 		default:
 			lz4.Repeat(dst[out-distance:out+n], distance)
 		}
@@ -75,10 +75,4 @@ func decodeBloscLZ(dst, src []byte) error {
 		return errBloscLZ
 	}
 	return nil
-}
-
-// copy16 moves a fixed length, which costs less than a call to copy the exact one.
-func copy16(dst, src []byte) {
-	b := [16]byte(src)
-	*(*[16]byte)(dst) = b
 }

@@ -1,13 +1,29 @@
 // Package lz4 decodes LZ4 blocks of known size. Unlike a general decoder it can
 // stop once the wanted bytes are there, and go on later.
+//
+// Its AVX2 loop is made for shuffled numbers, whose blocks are mostly matches
+// with no literals between them, short or overlapping themselves. Without AVX2,
+// whole blocks go to pierrec/lz4, which has assembly for other processors.
 package lz4
 
-import "errors"
+import (
+	"errors"
+
+	portable "github.com/pierrec/lz4/v4"
+
+	"github.com/zarrq/zarrq/internal/kernel"
+)
 
 // ErrCorrupt means that a block is malformed, or does not hold the expected number of bytes.
 var ErrCorrupt = errors.New("lz4: the block is damaged or of the wrong size")
 
-const minMatch = 4
+const (
+	minMatch = 4
+
+	// A sequence that starts this far from the ends of the block can be copied in whole registers.
+	inMargin  = 48
+	outMargin = 96
+)
 
 // Decode decodes the block src, which must hold exactly len(dst) bytes.
 func Decode(dst, src []byte) error {
@@ -25,15 +41,49 @@ func (p *Progress) Len() int { return p.out }
 // the same block src, and the same dst, sized for the whole block. All of dst
 // past Len may be overwritten. Damage past the stopping point goes unnoticed.
 func (p *Progress) Advance(dst, src []byte, want int) error {
-	in, out := p.in, p.out
-	for out < want || out == len(dst) && in < len(src) {
-		var ok bool
-		if in, out, ok = sequence(dst, src, in, out); !ok {
+	if !kernel.Vector() && p.in == 0 && want == len(dst) && want > 0 {
+		if n, err := portable.UncompressBlock(src, dst[:want:want]); err != nil || n != want {
 			return ErrCorrupt
 		}
+		p.in, p.out = len(src), want
+	}
+	return p.advance(dst, src, want)
+}
+
+func (p *Progress) advance(dst, src []byte, want int) error {
+	for p.out < want || p.out == len(dst) && p.in < len(src) {
+		if p.in < len(src)-inMargin && p.out < len(dst)-outMargin {
+			if p.skimFastest(dst, src, want); p.out >= want {
+				break
+			}
+		}
+		in, out, ok := sequence(dst, src, p.in, p.out)
+		if !ok {
+			return ErrCorrupt
+		}
+		p.in, p.out = in, out
+	}
+	return nil
+}
+
+// skim decodes sequences with copies of fixed length, which the margins make
+// safe. It stops at want, at a margin, or before any sequence that it does not
+// care for, damaged ones among them; it never reaches the end of dst.
+func (p *Progress) skim(dst, src []byte, want int) {
+	in, out := p.in, p.out
+	for want = min(want, len(dst)-outMargin); out < want && in < len(src)-inMargin; {
+		s := (*[inMargin]byte)(src[in:])
+		literals, n := int(s[0]>>4), int(s[0]&15)+minMatch
+		distance := int(s[literals+1]) | int(s[literals+2])<<8
+		if literals == 15 || n > 16 || distance < n || distance > out+literals {
+			break
+		}
+		Copy16(dst[out:], s[1:])
+		out += literals
+		Copy16(dst[out:], dst[out-distance:])
+		in, out = in+literals+3, out+n
 	}
 	p.in, p.out = in, out
-	return nil
 }
 
 // sequence decodes one run of literals and the match that follows it.
@@ -82,4 +132,10 @@ func Repeat(b []byte, period int) {
 	for period < len(b) {
 		period += copy(b[period:], b[:period])
 	}
+}
+
+// Copy16 copies 16 bytes, which may overlap. It costs less than a call to copy fewer.
+func Copy16(dst, src []byte) {
+	b := [16]byte(src)
+	*(*[16]byte)(dst) = b
 }

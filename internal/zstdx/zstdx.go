@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -46,7 +47,7 @@ func DecodeSlack(dst, src []byte) (n int, err error) {
 	out, err := d.DecodeAll(src, dst[:0:min(cap(dst), len(dst)+Slack)])
 	decoders.Put(d)
 	switch {
-	case len(out) > len(dst) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+	case len(out) > len(dst) || outOfRoom(err):
 		return 0, ErrTooLong
 	case err != nil:
 		return 0, fmt.Errorf("zstd: %w", err)
@@ -54,4 +55,9 @@ func DecodeSlack(dst, src []byte) (n int, err error) {
 		copy(dst, out) // the decoder wanted more room than it used, and moved
 	}
 	return len(out), nil
+}
+
+// outOfRoom also knows the error for a match that passes the buffer's end, which has no value to compare with.
+func outOfRoom(err error) bool {
+	return err != nil && (errors.Is(err, zstd.ErrDecoderSizeExceeded) || strings.HasPrefix(err.Error(), "output bigger than"))
 }
