@@ -92,6 +92,10 @@ func (k Clock) Part(p Part, ticks int64) int64 {
 	case Season:
 		return int64(month % 12 / 3)
 	}
+	if k.Calendar == Standard && year == 1582 {
+		// As in cftime, the days that the reform left out are counted.
+		return Julian.days(year, month, day) - Julian.days(year, 1, 1) + 1
+	}
 	return days - k.Calendar.days(year, 1, 1) + 1
 }
 

@@ -1,12 +1,8 @@
 package cf
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/zarrq/zarrq/internal/calendar"
@@ -61,82 +57,4 @@ func cutSince(units string) (unit, date string, ok bool) {
 		}
 	}
 	return "", "", false
-}
-
-// An instant is a time in UTC, counted from 1970-01-01 of some calendar.
-type instant struct{ seconds, nanos int64 }
-
-// epochForms are the spellings of a reference date, in lower case. Their groups are
-// year, month, day, hour, minute, second, fraction, and the zone with any space before it.
-var epochForms = sync.OnceValue(func() []*regexp.Regexp {
-	const clock = `(?:(?: ?t ?|[ _])(\d\d?)(?::(\d\d?)(?::(\d\d?)(?:\.(\d*))?)?)?)?`
-	return []*regexp.Regexp{
-		regexp.MustCompile(`^([+-]?\d{1,7})-(\d\d?)-(\d\d?)` + clock + `([ zug+-].*)?$`),
-		regexp.MustCompile(`^(\d{4})[/.](\d\d?)[/.](\d\d?)` + clock + `([ zug+-].*)?$`),
-		regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:[ t](\d\d)(?::?(\d\d)(?::?(\d\d)(?:\.(\d*))?)?)?)?([ zug+-].*)?$`),
-		regexp.MustCompile(`^([+-]?\d{4})(?:-(\d\d?))?()()()()()()$`),
-	}
-})
-
-// zoneForm has the groups sign, hours and minutes.
-var zoneForm = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^ ?(?:z|utc?|gmt)? ?(?:([+-]?)(\d\d??)(?::?(\d\d))?)?(?: ?(?:z|utc?|gmt))?$`)
-})
-
-// parseEpoch reads the date after "since". Nothing in it is ignored: what is not understood is an error.
-func parseEpoch(text string, c calendar.Calendar) (instant, error) {
-	var m []string
-	if len(text) <= 100 {
-		for _, form := range epochForms() {
-			if m = form.FindStringSubmatch(strings.ToLower(text)); m != nil {
-				break
-			}
-		}
-	}
-	if m == nil {
-		return instant{}, fmt.Errorf("%.60q is not a date of the form year-month-day", text)
-	}
-	fraction := strings.TrimRight(m[7], "0")
-	if len(fraction) > 9 {
-		return instant{}, errors.New("the date is finer than a nanosecond")
-	}
-	seconds, err := c.Seconds(calendar.Date{
-		Year: field(m[1], 0), Month: field(m[2], 1), Day: field(m[3], 1),
-		Hour: field(m[4], 0), Minute: field(m[5], 0), Second: field(m[6], 0),
-	})
-	if err != nil {
-		return instant{}, err
-	}
-	offset, ok := parseZone(m[8], m[4] != "")
-	if !ok {
-		return instant{}, fmt.Errorf("%q is not UTC or an offset from it", strings.TrimSpace(m[8]))
-	}
-	return instant{seconds - offset, int64(field((fraction + "000000000")[:9], 0))}, nil
-}
-
-// parseZone returns the seconds by which a zone is ahead of UTC.
-func parseZone(text string, afterClock bool) (offset int64, ok bool) {
-	if text == "" {
-		return 0, true
-	}
-	m := zoneForm().FindStringSubmatch(text)
-	if m == nil {
-		return 0, false
-	}
-	hours, minutes := field(m[2], 0), field(m[3], 0)
-	offset = int64(hours*3600 + minutes*60)
-	// Other readers take the end of 2000-01-01-06:00 for a time of day.
-	ambiguous := m[1] == "" || !afterClock && text[0] == m[1][0]
-	if m[1] == "-" {
-		offset = -offset
-	}
-	return offset, hours < 24 && minutes < 60 && (offset == 0 || !ambiguous)
-}
-
-// field returns the few digits of a group, or absent if it is empty.
-func field(digits string, absent int) int {
-	if n, err := strconv.Atoi(digits); err == nil {
-		return n
-	}
-	return absent
 }

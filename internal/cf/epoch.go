@@ -1,0 +1,162 @@
+package cf
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/zarrq/zarrq/internal/calendar"
+)
+
+// An instant is a time in UTC, counted from 1970-01-01 of some calendar.
+type instant struct{ seconds, nanos int64 }
+
+// maxYearDigits keeps an epoch near enough for a float64 to place it within a second.
+const maxYearDigits = 7
+
+// parseEpoch reads the date after "since", whose spaces are single. Nothing in
+// it is ignored: what is not understood is an error.
+func parseEpoch(text string, c calendar.Calendar) (instant, error) {
+	s := scanner{strings.ToLower(text)}
+	date, ok := s.date()
+	if !ok {
+		return instant{}, fmt.Errorf("%.60q is not a date of the form year-month-day", text)
+	}
+	hasClock, err := s.clock(&date)
+	if err != nil {
+		return instant{}, err
+	}
+	seconds, err := c.Seconds(date)
+	if err != nil {
+		return instant{}, err
+	}
+	rest := s.rest
+	offset, ok := s.zone(hasClock)
+	if !ok {
+		return instant{}, fmt.Errorf("%.40q is not UTC or an offset from it", strings.TrimSpace(rest))
+	}
+	return instant{seconds - offset, int64(date.Nano)}, nil
+}
+
+// A scanner holds the text that is still to be read.
+type scanner struct{ rest string }
+
+// take reads the first of the words that comes next, if any does.
+func (s *scanner) take(words ...string) string {
+	for _, word := range words {
+		if rest, ok := strings.CutPrefix(s.rest, word); ok {
+			s.rest = rest
+			return word
+		}
+	}
+	return ""
+}
+
+// digits reads all the digits that come next.
+func (s *scanner) digits() string {
+	digits := s.rest[:len(s.rest)-len(strings.TrimLeft(s.rest, "0123456789"))]
+	s.rest = s.rest[len(digits):]
+	return digits
+}
+
+// fields reads, for each of into in turn, a separator and one or two digits, and returns how many it found.
+func (s *scanner) fields(separator string, into ...*int) int {
+	for i, field := range into {
+		next := *s
+		if next.take(separator) == "" {
+			return i
+		}
+		digits := next.digits()
+		if digits == "" || len(digits) > 2 {
+			return i
+		}
+		*field, *s = decimal(digits), next
+	}
+	return len(into)
+}
+
+// date reads 1-1-1, 2000/01/01, 2000.01.01 or 20000101, or 2000 or 2000-01 if nothing follows.
+func (s *scanner) date() (d calendar.Date, ok bool) {
+	sign, year := s.take("-", "+"), s.digits()
+	if len(year) == 8 && sign == "" {
+		return calendar.Date{Year: decimal(year[:4]), Month: decimal(year[4:6]), Day: decimal(year[6:])}, true
+	}
+	d = calendar.Date{Year: decimal(year), Month: 1, Day: 1}
+	if sign == "-" {
+		d.Year = -d.Year
+	}
+	n := s.fields("-", &d.Month, &d.Day)
+	switch {
+	case n == 2:
+		return d, year != "" && len(year) <= maxYearDigits
+	case len(year) != 4:
+		return d, false
+	case s.rest == "":
+		return d, true
+	}
+	separator := s.rest[:1]
+	return d, n == 0 && (separator == "/" || separator == ".") && s.fields(separator, &d.Month, &d.Day) == 2
+}
+
+// clock reads a time of day into d, if one comes next.
+func (s *scanner) clock(d *calendar.Date) (found bool, err error) {
+	next := *s
+	next.take(" t ", " t", "t", " ", "_")
+	var hasSeconds bool
+	switch digits := next.digits(); len(digits) {
+	case 1, 2:
+		d.Hour = decimal(digits)
+		hasSeconds = next.fields(":", &d.Minute, &d.Second) == 2
+	case 4, 6:
+		d.Hour, d.Minute, d.Second = decimal(digits[:2]), decimal(digits[2:4]), decimal(digits[4:])
+		hasSeconds = len(digits) == 6
+	default:
+		return false, nil
+	}
+	if hasSeconds && next.take(".") != "" {
+		fraction := strings.TrimRight(next.digits(), "0")
+		if len(fraction) > 9 {
+			return true, errors.New("the date is finer than a nanosecond")
+		}
+		d.Nano = decimal((fraction + "000000000")[:9])
+	}
+	*s = next
+	return true, nil
+}
+
+// zone reads all that is left, and returns the seconds by which it is ahead of UTC.
+func (s *scanner) zone(afterClock bool) (offset int64, ok bool) {
+	// Other readers take the end of 2000-01-01-06:00 for a time of day.
+	apart := s.utc() || afterClock
+	sign, digits := s.take("-", "+"), s.digits()
+	hours, minutes := decimal(digits), 0
+	if len(digits) > 2 {
+		hours, minutes = hours/100, hours%100
+	} else if digits != "" {
+		s.fields(":", &minutes)
+	}
+	s.utc()
+	offset = int64(hours*3600 + minutes*60)
+	if sign == "-" {
+		offset = -offset
+	}
+	wellFormed := s.rest == "" && len(digits) <= 4 && (digits != "" || sign == "") && hours < 24 && minutes < 60
+	return offset, wellFormed && (offset == 0 || apart && sign != "")
+}
+
+// utc skips spaces and a name of UTC, and reports whether there were any.
+func (s *scanner) utc() bool {
+	before := len(s.rest)
+	s.take(" ")
+	s.take("z", "utc", "ut", "gmt")
+	s.take(" ")
+	return len(s.rest) < before
+}
+
+// decimal returns the value of digits, which wraps if there are many.
+func decimal(digits string) (n int) {
+	for _, digit := range digits {
+		n = 10*n + int(digit-'0')
+	}
+	return n
+}
