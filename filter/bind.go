@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -94,8 +95,8 @@ func (op Op) under(not bool) Op {
 }
 
 // Bind ties e to columns, checks its constants against their types and resolves
-// the terms on dimensions to positions. It calls column once for each name as
-// typed. An error is an [*Error], which wraps any error of column.
+// the terms on dimensions to positions. First of all it calls column, once for
+// each of e.Columns(). An error is an [*Error], which wraps any error of column.
 func Bind(e Expr, column func(name string) (Column, error)) (*Bound, error) {
 	if e.IsZero() {
 		return &Bound{Root: &Node{Op: OpAnd}}, nil
@@ -103,7 +104,11 @@ func Bind(e Expr, column func(name string) (Column, error)) (*Bound, error) {
 	if e.root.err != nil {
 		return nil, e.root.err
 	}
-	b := binder{lookUp: column, byTyped: map[string]*boundColumn{}, byName: map[string]*boundColumn{}, warned: map[string]int{}}
+	columns, err := lookUp(e.root, column)
+	if err != nil {
+		return nil, err
+	}
+	b := binder{columns: columns, warned: map[string]int{}}
 	root, err := b.bind(e.root, false)
 	if err != nil {
 		return nil, err
@@ -114,11 +119,36 @@ func Bind(e Expr, column func(name string) (Column, error)) (*Bound, error) {
 	return &Bound{Root: root, Warnings: b.warnings}, nil
 }
 
+// lookUp returns the columns of root by their names as typed.
+func lookUp(root *syntax, describe func(string) (Column, error)) (map[string]*boundColumn, error) {
+	byTyped, byName := map[string]*boundColumn{}, map[string]*boundColumn{}
+	for _, m := range root.mentions(nil, map[string]bool{}) {
+		s, o := m.test, m.operand
+		described, err := describe(o.text)
+		if err != nil {
+			e := s.errorAt(o, "%v", err)
+			if e.Err = err; errors.Is(err, ErrUnknownColumn) && o.kind == columnOperand && o != s.args[0] {
+				e.Msg += " (a string, time or duration goes in single quotes)"
+			}
+			return nil, e
+		}
+		if described.Name == "" {
+			described.Name = o.text
+		}
+		if byName[described.Name] == nil {
+			if byName[described.Name], err = newBoundColumn(described); err != nil {
+				return nil, s.errorAt(o, "column %s %v", operand{text: o.text}.brief(), err)
+			}
+		}
+		byTyped[o.text] = byName[described.Name]
+	}
+	return byTyped, nil
+}
+
 type binder struct {
-	lookUp          func(string) (Column, error)
-	byTyped, byName map[string]*boundColumn
-	warnings        []Warning
-	warned          map[string]int // by code
+	columns  map[string]*boundColumn // by name as typed
+	warnings []Warning
+	warned   map[string]int // by code
 }
 
 // bind returns the tree that is true where s is true or, if not is set, where s is false.
@@ -213,22 +243,7 @@ func (b *binder) subject(s *syntax, o operand) (*subject, error) {
 	if o.isConstant() {
 		return nil, s.errorAt(o, "expected a column, found %s%s", o.brief(), quotingHint(o))
 	}
-	c := b.byTyped[o.text]
-	if c == nil {
-		described, err := b.lookUp(o.text)
-		if err != nil {
-			return nil, s.causedAt(o, err)
-		}
-		if described.Name == "" {
-			described.Name = o.text
-		}
-		if c = b.byName[described.Name]; c == nil {
-			if c, err = newBoundColumn(described); err != nil {
-				return nil, s.errorAt(o, "column %s %v", o.brief(), err)
-			}
-		}
-		b.byTyped[o.text], b.byName[c.Name] = c, c
-	}
+	c := b.columns[o.text]
 	switch {
 	case o.kind == columnOperand:
 		return c.values, nil

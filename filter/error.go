@@ -74,10 +74,3 @@ func (s *syntax) errorAt(o operand, format string, args ...any) *Error {
 	}
 	return e
 }
-
-// causedAt is errorAt for an error from elsewhere, which stays reachable.
-func (s *syntax) causedAt(o operand, cause error) *Error {
-	e := s.errorAt(o, "%v", cause)
-	e.Err = cause
-	return e
-}

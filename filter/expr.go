@@ -268,27 +268,35 @@ func (e *Expr) UnmarshalText(text []byte) error {
 // Columns returns the names in e as they were typed, in order and each once.
 // index(lat) names lat, and month(time) names time.
 func (e Expr) Columns() []string {
-	if e.root == nil {
-		return nil
-	}
 	var found []string
-	seen := map[string]bool{}
-	var visit func(*syntax)
-	visit = func(s *syntax) {
-		for _, a := range s.args {
-			if !a.isConstant() && !seen[a.text] {
-				seen[a.text] = true
-				found = append(found, a.text)
-			}
-		}
-		kids := s.kids
-		if s.isChain() {
-			kids = s.members()
-		}
-		for _, k := range kids {
-			visit(k)
+	if e.root != nil {
+		for _, m := range e.root.mentions(nil, map[string]bool{}) {
+			found = append(found, m.operand.text)
 		}
 	}
-	visit(e.root)
+	return found
+}
+
+// A mention is where a name first appears.
+type mention struct {
+	test    *syntax
+	operand operand
+}
+
+// mentions appends the names in s that are not yet seen.
+func (s *syntax) mentions(found []mention, seen map[string]bool) []mention {
+	for _, a := range s.args {
+		if !a.isConstant() && !seen[a.text] {
+			seen[a.text] = true
+			found = append(found, mention{s, a})
+		}
+	}
+	kids := s.kids
+	if s.isChain() {
+		kids = s.members()
+	}
+	for _, k := range kids {
+		found = k.mentions(found, seen)
+	}
 	return found
 }

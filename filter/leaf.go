@@ -107,9 +107,6 @@ func (b *binder) bindComparison(s *syntax, not bool) (*Node, error) {
 	if !right.isConstant() {
 		y, err := b.subject(s, right)
 		if err != nil {
-			if e, ok := err.(*Error); ok && right.kind == columnOperand && x.class == textClass { //nolint:errorlint // made just above
-				e.Msg += " (a string goes in single quotes)"
-			}
 			return nil, err
 		}
 		t, err := compareSubjects(x, y, r)
