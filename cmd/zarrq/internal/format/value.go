@@ -1,0 +1,132 @@
+package format
+
+import (
+	"encoding/hex"
+	"math"
+	"strconv"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// appendFloat writes the fewest digits that read back as v at that bit size.
+// A whole number keeps a ".0", so that readers which guess types see a float.
+func appendFloat(dst []byte, v float64, bitSize int, quote string) []byte {
+	var word string
+	switch size := math.Abs(v); {
+	case math.IsNaN(v):
+		word = "NaN"
+	case math.IsInf(v, 1):
+		word = "Infinity"
+	case math.IsInf(v, -1):
+		word = "-Infinity"
+	case size != 0 && (size < 1e-5 || size >= 1e16):
+		return strconv.AppendFloat(dst, v, 'e', -1, bitSize)
+	case v == math.Trunc(v):
+		return append(strconv.AppendFloat(dst, v, 'f', -1, bitSize), ".0"...)
+	default:
+		return strconv.AppendFloat(dst, v, 'f', -1, bitSize)
+	}
+	return append(append(append(dst, quote...), word...), quote...)
+}
+
+// appendTime writes an ISO 8601 time with no zone.
+func appendTime(dst []byte, ticks int64, unit arrow.TimeUnit) []byte {
+	tick := int64(unit.Multiplier())
+	perSecond := int64(time.Second) / tick
+	t := time.Unix(ticks/perSecond, ticks%perSecond*tick).UTC()
+	return appendFraction(t.AppendFormat(dst, "2006-01-02T15:04:05"), uint64(t.Nanosecond()))
+}
+
+// appendDuration writes an ISO 8601 duration, whose days have 24 hours.
+func appendDuration(dst []byte, ticks int64, unit arrow.TimeUnit) []byte {
+	size := uint64(ticks)
+	if ticks < 0 {
+		dst, size = append(dst, '-'), -size
+	}
+	tick := uint64(unit.Multiplier())
+	perSecond := uint64(time.Second) / tick
+	seconds, nanos := size/perSecond, size%perSecond*tick
+
+	dst = appendCount(append(dst, 'P'), seconds/86400, 'D')
+	if size != 0 && seconds%86400 == 0 && nanos == 0 {
+		return dst
+	}
+	dst = appendCount(append(dst, 'T'), seconds/3600%24, 'H')
+	dst = appendCount(dst, seconds/60%60, 'M')
+	if size != 0 && seconds%60 == 0 && nanos == 0 {
+		return dst
+	}
+	return append(appendFraction(strconv.AppendUint(dst, seconds%60, 10), nanos), 'S')
+}
+
+func appendCount(dst []byte, n uint64, letter byte) []byte {
+	if n == 0 {
+		return dst
+	}
+	return append(strconv.AppendUint(dst, n, 10), letter)
+}
+
+// appendFraction writes a fraction of a second with 0, 3, 6 or 9 digits.
+func appendFraction(dst []byte, nanos uint64) []byte {
+	if nanos == 0 {
+		return dst
+	}
+	// A leading 1 keeps the zeros, and then gives way to the point.
+	digits, point := nanos+1e9, len(dst)
+	for digits%1000 == 0 {
+		digits /= 1000
+	}
+	dst = strconv.AppendUint(dst, digits, 10)
+	dst[point] = '.'
+	return dst
+}
+
+func appendHex(dst, b []byte) []byte {
+	return hex.AppendEncode(append(dst, "0x"...), b)
+}
+
+// steersTerminal reports whether r is a control character, or one that breaks
+// or reorders the line.
+func steersTerminal(r rune) bool {
+	return unicode.IsControl(r) || r >= '\u2028' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+}
+
+// appendRune writes r, or its escape in JSON's syntax if it steers a terminal.
+func appendRune(dst []byte, r rune) []byte {
+	const digits = "0123456789abcdef"
+	switch {
+	case !steersTerminal(r):
+		return utf8.AppendRune(dst, r)
+	case r == '\n':
+		return append(dst, `\n`...)
+	case r == '\r':
+		return append(dst, `\r`...)
+	case r == '\t':
+		return append(dst, `\t`...)
+	}
+	return append(dst, '\\', 'u', digits[r>>12], digits[r>>8&15], digits[r>>4&15], digits[r&15])
+}
+
+func appendEscaped(dst []byte, s string) []byte {
+	for _, r := range s {
+		dst = appendRune(dst, r)
+	}
+	return dst
+}
+
+// Escape makes lines of text safe to show on a terminal. It keeps line feeds
+// and tabs, and JSON stays JSON.
+func Escape(s string) string {
+	dst := make([]byte, 0, len(s))
+	for _, r := range s {
+		if r == '\n' || r == '\t' {
+			dst = append(dst, byte(r))
+		} else {
+			dst = appendRune(dst, r)
+		}
+	}
+	return string(dst)
+}
