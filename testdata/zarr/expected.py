@@ -50,7 +50,7 @@ class Rows:
         self.chunks = np.unique(chunk[:, self.cells], axis=1).shape[1]
 
     def spread(self, array: xr.DataArray) -> NDArray[Any]:
-        return array.variable.set_dims(dict(self.grid.sizes)).values.ravel()
+        return np.ravel(array.broadcast_like(self.grid).transpose(*self.grid.dims).values)
 
     def column(self, item: str) -> list[Any]:
         """Returns the JSON values of an array, a dimension, a date part or the star."""

@@ -14,8 +14,9 @@ import numcodecs
 import numpy as np
 import xarray as xr
 import zarr
-from expected import Query, write_expected
 from zarr.codecs import BloscCodec, Crc32cCodec, ZstdCodec
+
+from expected import Query, write_expected
 
 HERE = Path(__file__).parent
 
@@ -41,7 +42,7 @@ def ostia_monthly(path: Path) -> list[Query]:
     save(data, path, 3, True, **encoding)
 
     def nino34(d: xr.Dataset) -> xr.DataArray:
-        return (d.longitude >= 190) & (d.longitude <= 240)
+        return (d["longitude"] >= 190) & (d["longitude"] <= 240)
 
     return [
         Query(cells),
