@@ -1,0 +1,247 @@
+// Package agg reduces values by group, in partial results that can be merged.
+package agg
+
+import (
+	"errors"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/zarrq/zarrq/internal/vec"
+)
+
+// A Func is a reduction, or a set of them.
+type Func uint8
+
+// The reductions.
+const (
+	Count Func = 1 << iota
+	Sum
+	Mean
+	Min
+	Max
+	Std
+)
+
+// Sets of reductions that share their state.
+const (
+	sums     = Sum | Mean
+	extremes = Min | Max
+	// Arithmetic is the reductions that need numbers, and every one of them.
+	Arithmetic = Sum | Mean | Std
+)
+
+// ErrOverflow means that a sum or count does not fit an int64.
+var ErrOverflow = errors.New("integer overflow")
+
+// A State holds, for each slot, what Funcs need to know of one column's
+// values. Only the slices that they need are used. Nulls are skipped.
+type State struct {
+	Kind  vec.Kind
+	Funcs Func
+	Count []int64
+	// A float sum is Sum+Lost. An integer sum has 128 bits.
+	Sum, Lost []float64
+	High      []int64
+	Low       []uint64
+	// Squares is the sum of squared distances from Mean.
+	Mean, Squares []float64
+	// The extremes are ranks or text, and mean nothing while Count is 0.
+	Least, Greatest         []uint64
+	LeastText, GreatestText []string
+}
+
+// SlotBytes returns about how much memory a slot takes.
+func (s *State) SlotBytes() int64 {
+	n := int64(8)
+	for _, f := range [...]Func{sums, extremes, Std} {
+		if s.Funcs&f != 0 {
+			n += 16
+		}
+	}
+	if s.Kind == vec.Text {
+		n += 64
+	}
+	return n
+}
+
+// Resize makes the number of slots n. New slots are empty.
+func (s *State) Resize(n int) {
+	resize(&s.Count, n, true)
+	resize(&s.Sum, n, s.Funcs&sums != 0 && s.Kind.IsFloat())
+	resize(&s.Lost, n, s.Funcs&sums != 0 && s.Kind.IsFloat())
+	resize(&s.High, n, s.Funcs&sums != 0 && !s.Kind.IsFloat())
+	resize(&s.Low, n, s.Funcs&sums != 0 && !s.Kind.IsFloat())
+	resize(&s.Mean, n, s.Funcs&Std != 0)
+	resize(&s.Squares, n, s.Funcs&Std != 0)
+	resize(&s.Least, n, s.Funcs&extremes != 0 && s.Kind != vec.Text)
+	resize(&s.Greatest, n, s.Funcs&extremes != 0 && s.Kind != vec.Text)
+	resize(&s.LeastText, n, s.Funcs&extremes != 0 && s.Kind == vec.Text)
+	resize(&s.GreatestText, n, s.Funcs&extremes != 0 && s.Kind == vec.Text)
+}
+
+func resize[T any](s *[]T, n int, used bool) {
+	if old := len(*s); used && n > old {
+		*s = slices.Grow(*s, n-old)[:n]
+		clear((*s)[old:])
+	} else if used {
+		*s = (*s)[:n]
+	}
+}
+
+// The add methods come before a slot's Count takes in the new values.
+
+// addFloat is Neumaier's compensated addition.
+func (s *State) addFloat(slot int, x float64) {
+	old := s.Sum[slot]
+	sum := old + x
+	if math.Abs(old) >= math.Abs(x) {
+		s.Lost[slot] += (old - sum) + x
+	} else {
+		s.Lost[slot] += (x - sum) + old
+	}
+	s.Sum[slot] = sum
+}
+
+func (s *State) addInt(slot int, high int64, low uint64) {
+	var carry uint64
+	s.Low[slot], carry = bits.Add64(s.Low[slot], low, 0)
+	s.High[slot] += high + int64(carry)
+}
+
+// addMoments is the pairwise update of Chan, Golub and LeVeque.
+func (s *State) addMoments(slot int, n int64, mean, squares float64) {
+	had := float64(s.Count[slot])
+	share, delta := float64(n)/(had+float64(n)), mean-s.Mean[slot]
+	s.Mean[slot] += float64(delta * share)
+	s.Squares[slot] += squares + float64(float64(delta*had*share)*delta)
+}
+
+func (s *State) addExtremes(slot int, least, greatest vec.Key) {
+	first := s.Count[slot] == 0
+	if s.Kind != vec.Text {
+		if first || least.Rank < s.Least[slot] {
+			s.Least[slot] = least.Rank
+		}
+		if first || greatest.Rank > s.Greatest[slot] {
+			s.Greatest[slot] = greatest.Rank
+		}
+		return
+	}
+	// Cloned, since a chunk's strings share their memory.
+	if first || least.Text < s.LeastText[slot] {
+		s.LeastText[slot] = strings.Clone(least.Text)
+	}
+	if first || greatest.Text > s.GreatestText[slot] {
+		s.GreatestText[slot] = strings.Clone(greatest.Text)
+	}
+}
+
+// AddSummary takes in n values of which only the extremes are known. Funcs must not be [Arithmetic].
+func (s *State) AddSummary(slot int, n int64, least, greatest vec.Key) {
+	if n > 0 && s.Funcs&extremes != 0 {
+		s.addExtremes(slot, least, greatest)
+	}
+	s.Count[slot] += n
+}
+
+// Extremes returns the least and greatest value of a slot, or nulls if it has none or they are not kept.
+func (s *State) Extremes(slot int) (least, greatest vec.Key) {
+	switch {
+	case s.Count[slot] == 0 || s.Funcs&extremes == 0:
+		return vec.Key{Null: true}, vec.Key{Null: true}
+	case s.Kind == vec.Text:
+		return vec.Key{Text: s.LeastText[slot]}, vec.Key{Text: s.GreatestText[slot]}
+	}
+	return vec.Key{Rank: s.Least[slot]}, vec.Key{Rank: s.Greatest[slot]}
+}
+
+// Merge takes the slots of src, as the rows of segs, into the slots at their places.
+func (s *State) Merge(src *State, segs []vec.Segment) {
+	for _, seg := range segs {
+		for i := range seg.Len {
+			from, slot := seg.Row+i, seg.At+i*seg.Step
+			n := src.Count[from]
+			if n == 0 {
+				continue
+			}
+			if s.Sum != nil {
+				s.addFloat(slot, src.Sum[from])
+				s.Lost[slot] += src.Lost[from]
+			} else if s.Low != nil {
+				s.addInt(slot, src.High[from], src.Low[from])
+			}
+			if s.Mean != nil {
+				s.addMoments(slot, n, src.Mean[from], src.Squares[from])
+			}
+			if s.Funcs&extremes != 0 {
+				least, greatest := src.Extremes(from)
+				s.addExtremes(slot, least, greatest)
+			}
+			s.Count[slot] += n
+		}
+	}
+}
+
+// ResultKind returns the kind of f's result on values of the given kind.
+func (f Func) ResultKind(of vec.Kind) vec.Kind {
+	switch {
+	case f&extremes != 0:
+		return of
+	case f == Count || f == Sum && !of.IsFloat():
+		return vec.Int64
+	}
+	return vec.Float64
+}
+
+// Result returns f for each slot. It is null where there are too few values, as in SQL.
+func (s *State) Result(mem memory.Allocator, f Func) (vec.Vector, error) {
+	if f&extremes != 0 {
+		keys := vec.Keys{Kind: s.Kind}
+		for slot := range s.Count {
+			key, greatest := s.Extremes(slot)
+			if f == Max {
+				key = greatest
+			}
+			keys.Append(key)
+		}
+		return keys.Vector(mem), nil
+	}
+	out := vec.New(mem, f.ResultKind(s.Kind), len(s.Count))
+	ints, floats := vec.Values[int64](&out), vec.Values[float64](&out)
+	for slot, n := range s.Count {
+		switch {
+		case f == Count:
+			ints[slot] = n
+		case n == 0 || f == Std && n == 1:
+			ints[slot] = 0
+			out.SetNull(slot)
+		case f == Std:
+			floats[slot] = math.Sqrt(max(s.Squares[slot], 0) / float64(n-1))
+		case f == Mean:
+			floats[slot] = s.total(slot) / float64(n)
+		case s.Kind.IsFloat():
+			floats[slot] = s.total(slot)
+		case s.High[slot] == int64(s.Low[slot])>>63:
+			ints[slot] = int64(s.Low[slot])
+		default:
+			out.Release()
+			return out, ErrOverflow
+		}
+	}
+	return out, nil
+}
+
+func (s *State) total(slot int) float64 {
+	if !s.Kind.IsFloat() {
+		low := int64(s.Low[slot]) // signed, so that a small negative sum stays exact
+		return math.Ldexp(float64(s.High[slot]-low>>63), 64) + float64(low)
+	}
+	if math.IsInf(s.Sum[slot], 0) { // Lost is NaN by now
+		return s.Sum[slot]
+	}
+	return s.Sum[slot] + s.Lost[slot]
+}

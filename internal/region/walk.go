@@ -1,0 +1,171 @@
+package region
+
+import (
+	"context"
+	"slices"
+	"sort"
+)
+
+// Chunks numbers the chunks of a grid that a region may touch, in the order
+// of a scan: shards in C order, and the chunks of each in C order.
+type Chunks struct {
+	grid   *Grid
+	region *Region
+	boxes  []Box // of chunk indexes; they may hold more than the region touches
+	len    int64
+}
+
+// NewChunks takes time that does not depend on the number of chunks.
+func NewChunks(g *Grid, r *Region) *Chunks {
+	counts, coarse := g.Blocks(g.Chunk), r.Coarsen(g.Chunk)
+	boxes, ok := coarse.Boxes(counts)
+	if !ok {
+		boxes = []Box{coarse.Hull(counts)}
+	}
+	c := &Chunks{grid: g, region: r, boxes: boxes}
+	c.len = c.count(make([]int64, len(counts)), counts)
+	return c
+}
+
+// Len returns the number of chunks, or Overflow.
+func (c *Chunks) Len() int64 { return c.len }
+
+func (c *Chunks) count(lo, hi []int64) (n int64) {
+	for _, b := range c.boxes {
+		n = Add(n, b.Count(lo, hi))
+	}
+	return n
+}
+
+// path returns where the shard, and then the chunk, of chunk number n start along each dimension.
+func (c *Chunks) path(n int64) []int64 {
+	g := c.grid
+	lo, hi := make([]int64, len(g.Shape)), g.Blocks(g.Chunk)
+	var path []int64
+	for _, block := range [][]int64{g.Shard, g.Chunk} {
+		for d := range g.Shape {
+			step, first, last := block[d]/g.Chunk[d], lo[d], hi[d]
+			before := func(i int) int64 {
+				hi[d] = min(first+int64(i)*step, last)
+				return c.count(lo, hi)
+			}
+			i := sort.Search(int((last-first+step-1)/step), func(i int) bool { return before(i+1) > n })
+			n -= before(i)
+			lo[d], hi[d] = first+int64(i)*step, min(first+int64(i+1)*step, last)
+			path = append(path, lo[d]*g.Chunk[d])
+		}
+	}
+	return path
+}
+
+// A Walker visits pieces of chunks in the order of a scan.
+type Walker struct {
+	// Lo and Hi bound the current piece, and Region agrees with the walked region within them.
+	Lo, Hi []int64
+	Region *Region
+
+	levels      []level
+	depth       int     // the level to advance; -1 when done
+	start, stop []int64 // paths; start is nil once passed
+	root        *Region
+	steps       int
+}
+
+// A level steps along one dimension, through the range that the levels above leave.
+type level struct {
+	dim        int
+	size       int64
+	lo, hi, at int64 // at is the first position not yet visited
+	current    int64
+	region     *Region
+}
+
+// Walk visits chunks number from up to to, each cut into pieces of the given shape.
+func (c *Chunks) Walk(from, to int64, piece []int64) *Walker {
+	g := c.grid
+	w := &Walker{Lo: make([]int64, len(g.Shape)), Hi: slices.Clone(g.Shape), root: c.region}
+	if from >= to || c.region == None {
+		w.depth = -1
+		return w
+	}
+	for _, block := range [][]int64{g.Shard, g.Chunk, piece} {
+		for d, size := range block {
+			w.levels = append(w.levels, level{dim: d, size: size})
+		}
+	}
+	if from > 0 {
+		w.start = c.path(from)
+	}
+	if to < c.len {
+		w.stop = c.path(to)
+	}
+	if len(w.levels) > 0 {
+		w.enter(c.region)
+	}
+	return w
+}
+
+func (w *Walker) enter(r *Region) {
+	l := &w.levels[w.depth]
+	l.lo, l.hi, l.at, l.region = w.Lo[l.dim], w.Hi[l.dim], w.Lo[l.dim], r
+	if w.depth < len(w.start) {
+		l.at = w.start[w.depth]
+	}
+}
+
+// Next moves to the next piece. It reports false at the end, or if ctx is done.
+func (w *Walker) Next(ctx context.Context) bool {
+	if len(w.levels) == 0 && w.depth == 0 { // a grid of rank 0 has one cell
+		w.Region, w.depth = w.root, -1
+		return true
+	}
+	for w.depth >= 0 {
+		if w.steps++; w.steps%(1<<16) == 0 && ctx.Err() != nil {
+			return false
+		}
+		l := &w.levels[w.depth]
+		p := l.region.next(l.dim, l.at)
+		if p >= l.hi {
+			w.Lo[l.dim], w.Hi[l.dim], w.start = l.lo, l.hi, nil
+			w.depth--
+			continue
+		}
+		r := l.region
+		if l.current, l.at = l.lo, l.hi; l.size < l.hi-l.lo {
+			l.current = p - (p-l.lo)%l.size
+			l.at = min(Add(l.current, l.size), l.hi)
+			r = r.Within(l.dim, l.current, l.at)
+		}
+		if w.depth < len(w.start) && l.current != w.start[w.depth] {
+			w.start = nil
+		}
+		if w.stopped() {
+			w.depth = -1
+			break
+		}
+		if r == None {
+			continue
+		}
+		w.Lo[l.dim], w.Hi[l.dim] = l.current, l.at
+		if w.depth == len(w.levels)-1 {
+			w.Region = r
+			return true
+		}
+		w.depth++
+		w.enter(r)
+	}
+	return false
+}
+
+// stopped reports whether the levels entered so far have reached the path to stop at.
+func (w *Walker) stopped() bool {
+	if w.depth >= len(w.stop) {
+		return false
+	}
+	for i, l := range w.levels[:w.depth+1] {
+		if l.current != w.stop[i] {
+			return l.current > w.stop[i]
+		}
+	}
+	return w.depth == len(w.stop)-1
+}

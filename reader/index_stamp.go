@@ -1,0 +1,166 @@
+package reader
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zarrq/zarrq/internal/region"
+	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/zarr"
+)
+
+// noStamp is the stamp of a chunk that has no validator. It is never current.
+const noStamp = 0
+
+// stampOf returns the fingerprint of a stored chunk or shard.
+func stampOf(info zarr.Info) uint64 {
+	if info.Version == "" {
+		return noStamp
+	}
+	var room [128]byte
+	sum := sha256.Sum256(append(room[:0], info.Version...))
+	return max(binary.BigEndian.Uint64(sum[:]), 1)
+}
+
+// settlesIn returns how long after asked an object could still change without its version showing it.
+func settlesIn(info zarr.Info, asked time.Time) time.Duration {
+	// Kernels stamp files from a clock that ticks every few milliseconds. Some file systems and servers keep one or two seconds.
+	tick := 20 * time.Millisecond
+	if info.Changed.Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	left := info.Changed.Add(tick).Sub(asked)
+	if info.Changed.IsZero() || left < 0 || left > 2*tick { // a time in the future is another clock's, and tells nothing
+		return 0
+	}
+	return left
+}
+
+// A stampChecker finds out, during one scan, whether chunks are as they were indexed.
+type stampChecker struct {
+	x     *columnIndex
+	trust bool
+	// listing, if not nil, gives every version at once.
+	listing func(context.Context) (func(index []int64) zarr.Info, error)
+
+	mu     sync.Mutex
+	stamps map[int64]uint64 // by stored object; at most one for each part of the index
+	warned atomic.Bool
+}
+
+// newStampChecker returns a checker for a scan that touches about so many stored objects.
+func newStampChecker(ds *Dataset, x *columnIndex, objects int64, trust bool) *stampChecker {
+	c := &stampChecker{x: x, trust: trust, stamps: map[int64]uint64{}}
+	// A page of a listing holds a thousand keys, but pages come one after another, and single requests many at once.
+	const keysPerRequest, fewRequests = 16, 8
+	if all := region.Mul(x.col.grid.Blocks(x.col.grid.Shard)...); !ds.local && objects > max(all/keysPerRequest, fewRequests) {
+		var once sync.Once
+		var find func([]int64) zarr.Info
+		var err error
+		c.listing = func(ctx context.Context) (func([]int64) zarr.Info, error) {
+			once.Do(func() { find, err = x.col.array.StatAll(ctx) })
+			return find, err
+		}
+	}
+	return c
+}
+
+func (c *stampChecker) object(index []int64) int64 { return c.x.col.number(index, c.x.col.grid.Shard) }
+
+// check sets to nil each of parts whose chunk, at the same place in indexes, has changed.
+func (c *stampChecker) check(w *worker, indexes [][]int64, parts []*pageindex.Part) error {
+	if c.trust {
+		return nil
+	}
+	var unknown [][]int64
+	c.mu.Lock()
+	for i, index := range indexes {
+		if parts[i] == nil || parts[i].Stamp == noStamp {
+			continue
+		}
+		if _, known := c.stamps[c.object(index)]; !known && (unknown == nil || c.object(unknown[len(unknown)-1]) != c.object(index)) {
+			unknown = append(unknown, index)
+		}
+	}
+	c.mu.Unlock()
+	var infos []zarr.Info
+	if unknown != nil {
+		if err := w.wait(func() (err error) {
+			infos, err = c.stat(w.ctx, unknown)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	stamps := make([]uint64, len(infos))
+	for i, info := range infos {
+		stamps[i] = stampOf(info)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, stamp := range stamps {
+		c.stamps[c.object(unknown[i])] = stamp
+	}
+	for i, index := range indexes {
+		if parts[i] != nil && (parts[i].Stamp == noStamp || parts[i].Stamp != c.stamps[c.object(index)]) {
+			parts[i] = nil
+			c.warn(w.scan)
+		}
+	}
+	return nil
+}
+
+func (c *stampChecker) stat(ctx context.Context, indexes [][]int64) ([]zarr.Info, error) {
+	if c.listing != nil {
+		find, err := c.listing(ctx)
+		if err == nil {
+			infos := make([]zarr.Info, len(indexes))
+			for i, index := range indexes {
+				infos[i] = find(index)
+			}
+			return infos, nil
+		}
+		if !errors.Is(err, zarr.ErrCannotList) && !errors.Is(err, zarr.ErrForbidden) {
+			return nil, err
+		}
+	}
+	return c.x.col.array.Stat(ctx, indexes)
+}
+
+// notice warns if a chunk that had to be read anyway is not as it was indexed.
+func (c *stampChecker) notice(s *scan, index []int64, info zarr.Info) {
+	if c.trust || c.warned.Load() {
+		return
+	}
+	if part, ok := c.x.part(index); !ok || part.Stamp != stampOf(info) {
+		c.warn(s)
+	}
+}
+
+func (c *stampChecker) warn(s *scan) {
+	if !c.warned.Swap(true) {
+		s.found.add(WarnIndexStale, "the index of %q is out of date, so chunks that are new, changed or without a version are scanned; "+
+			"\"zarrq index update\" (UpdateIndex) renews it", c.x.col.name)
+	}
+}
+
+// currentParts returns the part of each of an array's chunks, or nil where the
+// index does not describe the chunk as it is now, or where needed says that it is of no use.
+func (w *worker) currentParts(col *column, indexes [][]int64, needed func(pageindex.Part) bool) ([]*pageindex.Part, error) {
+	c := w.columns[col].checker
+	found, parts := make([]pageindex.Part, len(indexes)), make([]*pageindex.Part, len(indexes))
+	for i, index := range indexes {
+		var ok bool
+		if found[i], ok = c.x.part(index); !ok {
+			c.warn(w.scan)
+		} else if needed == nil || needed(found[i]) {
+			parts[i] = &found[i]
+		}
+	}
+	return parts, c.check(w, indexes, parts)
+}

@@ -1,0 +1,77 @@
+package reader
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zarrq/zarrq/internal/meter"
+)
+
+// A Warning tells of something that does not make an answer wrong, but may make it not what was meant.
+type Warning struct {
+	// Code is one of the Warn constants of this package or of package filter.
+	Code string `json:"code"`
+	// Message is for people, and may change.
+	Message string `json:"message"`
+}
+
+// String returns the message.
+func (w Warning) String() string { return w.Message }
+
+// The codes of this package's warnings.
+const (
+	// WarnLeftOut: an array is not among the default columns, because it cannot be read, listed or lined up.
+	WarnLeftOut = "left-out"
+	// WarnFillMask: a v2 fill_value of zero makes every zero of a column null.
+	WarnFillMask = "fill-mask"
+	// WarnUnits: a column's units look like a time but cannot be decoded, so it stays a number.
+	WarnUnits = "undecoded-units"
+	// WarnIndexStale: chunks were scanned because the index no longer describes them.
+	WarnIndexStale = "index-stale"
+	// WarnIndexUnused: an index is missing, damaged, too new or of no use, and was passed over.
+	WarnIndexUnused = "index-unused"
+)
+
+// warnings is a list without repeats, safe for concurrent use.
+type warnings struct {
+	mu   sync.Mutex
+	list []Warning
+}
+
+func (ws *warnings) add(code, format string, args ...any) {
+	w := Warning{Code: code, Message: fmt.Sprintf(format, args...)}
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if !slices.Contains(ws.list, w) {
+		ws.list = append(ws.list, w)
+	}
+}
+
+func (ws *warnings) all() []Warning {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return slices.Clone(ws.list)
+}
+
+// Stats counts the work of a query, its planning included.
+type Stats struct {
+	// Rows is the number of rows returned so far.
+	Rows int64 `json:"rows"`
+	// ChunksRead counts chunks (inner ones, if sharded) that were asked of the
+	// store, absent ones too. Coordinates and cached chunks do not count.
+	ChunksRead int64 `json:"chunks_read"`
+	// ChunksSkipped counts the chunks of the From array that were ruled out without being read.
+	ChunksSkipped int64 `json:"chunks_skipped"`
+	// BytesRead counts the bytes from the store and the index.
+	BytesRead int64 `json:"bytes_read"`
+	// Requests counts the calls to the store and the index.
+	Requests int64 `json:"requests"`
+	// Elapsed is the time from the start of the work to its end, or to now.
+	Elapsed time.Duration `json:"elapsed_ns"`
+}
+
+func statsOf(m *meter.Meter, elapsed time.Duration) Stats {
+	return Stats{ChunksRead: m.Chunks.Load(), BytesRead: m.Bytes.Load(), Requests: m.Requests.Load(), Elapsed: elapsed}
+}

@@ -1,0 +1,124 @@
+package reader
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zarrq/zarrq/internal/meter"
+	"github.com/zarrq/zarrq/internal/region"
+	"github.com/zarrq/zarrq/internal/runs"
+	"github.com/zarrq/zarrq/internal/vec"
+)
+
+// A scan is one run of a plan: the state that its tasks share.
+type scan struct {
+	*Plan
+	ctx    context.Context
+	cancel func()
+	meter  *meter.Meter
+	// cpu has a place for each worker. A task gives its place up while it waits for a remote store.
+	cpu chan struct{}
+	// reserved is the memory promised to tasks, and budget the most that may be.
+	reserved atomic.Int64
+	budget   int64
+
+	columns map[*column]*columnScan
+	masks   map[*term]*shared[string, []runs.Run]
+
+	found       warnings
+	done, spent atomic.Int64 // chunks finished, and those of them not ruled out
+	started     time.Time
+	ended       atomic.Int64 // nanoseconds after started
+}
+
+// A columnScan is what a scan keeps about one array.
+type columnScan struct {
+	caching caching
+	blocks  *shared[int64, vec.Vector]
+	checker *stampChecker // nil without an index
+}
+
+func (p *Plan) start(ctx context.Context) (*scan, error) {
+	ds := p.ds
+	ctx, m, err := ds.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	detach := context.AfterFunc(ds.closing, func() { cancel(ErrClosed) })
+	s := &scan{
+		Plan: p, ctx: ctx, meter: m, cpu: make(chan struct{}, ds.workers), started: time.Now(),
+		columns: map[*column]*columnScan{}, masks: map[*term]*shared[string, []runs.Run]{},
+		// The last quarter is for what tasks share.
+		budget: ds.memory - ds.memory/4,
+	}
+	s.cancel = sync.OnceFunc(func() {
+		detach()
+		cancel(nil)
+		s.ended.Store(max(int64(time.Since(s.started)), 1))
+	})
+	sources, sharers := p.sources(), int64(1)
+	for _, src := range sources {
+		if !src.aligned {
+			sharers++
+		}
+	}
+	share := ds.memory / 4 / sharers
+	cachings := ds.chunks.admit(p, sources)
+	for i, src := range sources {
+		// One block of each column is kept, however small the budget.
+		c := &columnScan{caching: cachings[i], blocks: newShared[int64, vec.Vector](max(share, 4*src.chunkBytes()+1024))}
+		if x := p.indexes[src.column]; x != nil {
+			objects, _ := p.touched(src, src.grid.Shard)
+			c.checker = newStampChecker(ds, x, objects, ds.trustIndex)
+		}
+		s.columns[src.column] = c
+	}
+	for _, t := range p.terms {
+		if t.isSmall() {
+			s.masks[t] = newShared[string, []runs.Run](max(share/int64(len(p.terms)), 1<<20))
+		}
+	}
+	return s, nil
+}
+
+// err returns why the scan was stopped from outside, if it was.
+func (s *scan) err() error {
+	switch {
+	case s.ds.closing.Err() != nil:
+		return ErrClosed
+	case s.ctx.Err() != nil:
+		return s.ctx.Err()
+	}
+	return nil
+}
+
+func (s *scan) stats() Stats {
+	elapsed := time.Duration(s.ended.Load())
+	if elapsed == 0 {
+		elapsed = time.Since(s.started)
+	}
+	stats := statsOf(s.meter, s.planning.Elapsed+elapsed)
+	stats.BytesRead += s.planning.BytesRead
+	stats.Requests += s.planning.Requests
+	if s.from.array != nil {
+		done := s.done.Load()
+		stats.ChunksSkipped = max(done-s.spent.Load(), 0)
+		if !s.isSliced() {
+			stats.ChunksSkipped += region.Mul(s.layout.Blocks(s.layout.Chunk)...) - s.Chunks()
+		}
+	}
+	return stats
+}
+
+func (s *scan) allWarnings() []Warning {
+	all := warnings{list: s.Plan.Warnings()}
+	for _, w := range s.found.all() {
+		all.add(w.Code, "%s", w.Message)
+	}
+	return all.list
+}
+
+func (s *scan) progress() (done, total int64) { return min(s.done.Load(), s.Chunks()), s.Chunks() }
