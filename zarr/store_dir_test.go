@@ -144,6 +144,7 @@ func TestStoreOpen(t *testing.T) {
 		"":                             zarr.ErrNotFound,
 		filepath.Join(dir, "none"):     zarr.ErrNotFound,
 		filepath.Join(dir, "none.zip"): fs.ErrNotExist,
+		filepath.Join(dir, "notes.txt"): zarr.ErrNotZarr,
 		"s3://bucket/a?sig=secret":     zarr.ErrScheme,
 	} {
 		if _, err := zarr.OpenStore(t.Context(), loc); !errors.Is(err, want) || strings.Contains(err.Error(), "secret") {

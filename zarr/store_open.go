@@ -100,8 +100,8 @@ func storeOpenPath(ctx context.Context, path string) (Store, error) {
 	}
 	dir, name := filepath.Split(abs)
 	store, err := openZipStore(ctx, newDirStore(dir, nil), name, path)
-	if errors.Is(err, errStoreNotZip) && storeIsMetadata(name) {
-		return nil, fmt.Errorf("%s is not a Zarr store but a file of one: name the folder that holds it", path)
+	if errors.Is(err, ErrNotZarr) && storeIsMetadata(name) {
+		return nil, fmt.Errorf("%s is %w but a file of one: name the folder that holds it", path, ErrNotZarr)
 	}
 	return store, err
 }

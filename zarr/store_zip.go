@@ -52,10 +52,13 @@ func openZipStore(ctx context.Context, source Store, key, name string) (Store, e
 // of one would inflate it all.
 func (s *zipStore) IsLocal() bool { return IsLocal(s.source) && s.dir.Load().direct }
 
-// zipSourceError keeps a vanished archive from passing for an absent key.
+// zipSourceError keeps a vanished or forbidden archive from passing for an absent key.
 func zipSourceError(err error) error {
 	if errors.Is(err, ErrNotFound) {
 		return errors.New("the archive is gone")
+	}
+	if errors.Is(err, ErrForbidden) {
+		return errors.New(err.Error())
 	}
 	return err
 }
@@ -168,16 +171,16 @@ func (s *zipStore) Get(ctx context.Context, key string, req Request) (obj Object
 		return Object{}, err
 	}
 	// Reading checks the version by itself, so the known directory is tried first.
-	dir := s.dir.Load()
+	dir, want := s.dir.Load(), byterange.Request(req).Once()
 	e := dir.entries[key]
 	if e != nil {
-		obj, err = s.readEntry(ctx, dir, e, byterange.Request(req))
+		obj, err = s.readEntry(ctx, dir, e, want)
 	}
 	if e == nil || errors.Is(err, errStoreZipChanged) || err == nil && len(obj.Data) == 0 {
 		if dir, e, err = s.find(ctx, key); err != nil {
 			return Object{}, err
 		}
-		obj, err = s.readEntry(ctx, dir, e, byterange.Request(req))
+		obj, err = s.readEntry(ctx, dir, e, want)
 	}
 	if err != nil {
 		return Object{}, s.fail(key, err)

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	errStoreNotZip     = errors.New("not a Zarr store: neither a folder nor a whole zip archive")
+	errStoreNotZip     = fmt.Errorf("%w: neither a folder nor a whole zip archive", ErrNotZarr)
 	errStoreZipChanged = errors.New("the archive changed while it was read")
 )
 

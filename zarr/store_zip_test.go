@@ -185,6 +185,18 @@ func TestStoreZipChanges(t *testing.T) {
 	storeWantFault(t, err, "zip archive")
 }
 
+func TestStoreZipForbiddenIsNoKeysFault(t *testing.T) {
+	store, source := storeOpenZip(t, storeZip(t, zip.Store, "t/0", "a"))
+	source.Fail(nil, zarr.ErrForbidden)
+	for _, key := range []string{"t/0", "t/9"} {
+		err := storeGetError(t, store, key)
+		storeWantFault(t, err, "access denied")
+		if errors.Is(err, zarr.ErrForbidden) {
+			t.Errorf("%s could be taken for absent", key)
+		}
+	}
+}
+
 func FuzzStoreZip(f *testing.F) {
 	f.Add(storeZip(f, zip.Store, "s/zarr.json", "{}", "s/t/0", "value"))
 	f.Add(storeZip(f, zip.Deflate, ".zgroup", "{}", `t\0`, strings.Repeat("value", 100)))

@@ -85,9 +85,9 @@ func cut(value []byte, req zarr.Request) []byte {
 	if first < 0 {
 		first += int64(len(value))
 	}
-	var part []byte
-	for i := max(first, 0); i < int64(len(value)) && (req.Length == 0 || i-first < req.Length); i++ {
-		part = append(part, value[i])
+	part := value[min(max(first, 0), int64(len(value))):]
+	if req.Length > 0 {
+		part = part[:min(max(req.Length+min(first, 0), 0), int64(len(part)))]
 	}
 	return part
 }
