@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -86,12 +87,19 @@ func (t *partTable) stretch(ticks int64) (match bool, last int64) {
 // test sets the bit of each row that matches, whether or not it is null.
 func (t *partTable) test(dst []byte, values arrow.Array) {
 	clear(dst)
-	// Times mostly rise in small steps, so one answer serves many rows.
+	// Where times rise in small steps, finding a stretch pays, as its answer serves many rows.
+	const ahead = 8
+	near := uint64(cmp.Or(cycles[t.part].seconds, 28*calendar.SecondsPerDay) * t.clock.PerSecond)
+	times := pool.As[int64](bytesOf(values, vec.Int64))
 	match, first, last := false, int64(1), int64(0)
-	for i, ticks := range pool.As[int64](bytesOf(values, vec.Int64)) {
-		if ticks < first || ticks > last {
-			match, last = t.stretch(ticks)
+	for i, ticks := range times {
+		switch {
+		case first <= ticks && ticks <= last:
+		case uint64(times[min(i+ahead, len(times)-1)]-ticks) < near:
 			first = ticks
+			match, last = t.stretch(ticks)
+		default:
+			match, first, last = t.match[t.clock.Part(t.part, ticks)], ticks, ticks
 		}
 		dst[i/8] |= bit(match) << (i % 8)
 	}

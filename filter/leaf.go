@@ -1,9 +1,7 @@
 package filter
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/zarrq/zarrq/internal/literal"
 	"github.com/zarrq/zarrq/internal/valueset"
@@ -88,14 +86,6 @@ func (b *binder) bindComparison(s *syntax, not bool) (*Node, error) {
 	left, right, r := s.args[0], s.args[1], s.relation
 	if not {
 		r = r.negated()
-	}
-	if left.kind == numberOperand && right.kind == numberOperand {
-		// 1 = 1 and 1 = 0 are how programs start a list of conditions.
-		x, xErr := strconv.ParseInt(left.text, 10, 64)
-		y, yErr := strconv.ParseInt(right.text, 10, 64)
-		if xErr == nil && yErr == nil {
-			return &Node{Op: OpOr.under(r.holds(cmp.Compare(x, y)))}, nil
-		}
 	}
 	if left.isConstant() && !right.isConstant() {
 		left, right, r = right, left, r.mirrored()

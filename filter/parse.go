@@ -166,6 +166,9 @@ func (p *parser) term(depth int) *syntax {
 func (p *parser) list(args []operand) []operand {
 	p.require("(", "a list in brackets")
 	for more := !p.token.Is(")"); more; more = p.accept(",") {
+		if len(args) == cap(args) {
+			args = slices.Grow(args, len(args)) // append grows a long list by too little
+		}
 		args = append(args, p.operand())
 	}
 	p.require(")", "a comma or a closing bracket")
