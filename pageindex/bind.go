@@ -18,13 +18,14 @@ func (q Query) intervals(t *keys.Type, room []interval) ([]interval, error) {
 	}
 	sorted := true
 	for i := range q.spans {
-		in, err := q.spans[i].interval(t)
+		lo, hi, err := q.spans[i].cuts(t)
 		if err != nil {
 			return nil, err
 		}
-		if in.lo.Compare(in.hi) < 0 {
-			sorted = sorted && (len(set) == 0 || set[len(set)-1].hi.Compare(in.lo) < 0)
-			set = append(set, in)
+		if n := len(set); lo.Compare(hi) < 0 {
+			sorted = sorted && (n == 0 || set[n-1].hi.Compare(lo) < 0)
+			set = set[:n+1]
+			set[n].lo, set[n].hi = lo, hi
 		}
 	}
 	if sorted {
@@ -42,25 +43,25 @@ func (q Query) intervals(t *keys.Type, room []interval) ([]interval, error) {
 	return joined, nil
 }
 
-func (s *span) interval(t *keys.Type) (in interval, err error) {
-	in = interval{t.Start(), keys.Cut{Side: keys.End}}
-	var lo, hi keys.Place
+func (s *span) cuts(t *keys.Type) (lo, hi keys.Cut, err error) {
+	lo, hi = t.Start(), keys.Cut{Side: keys.End}
+	var from, to keys.Place
 	if s.lo.Value != nil {
-		if lo, err = t.Place(s.lo.Value); err != nil {
-			return in, err
+		if from, err = t.Place(s.lo.Value); err != nil {
+			return lo, hi, err
 		}
-		in.lo = t.Cut(lo, s.lo.Open)
+		lo = t.Cut(from, s.lo.Open)
 	}
 	if s.point {
-		in.hi = t.Cut(lo, true)
+		hi = t.Cut(from, true)
 	} else if s.hi.Value != nil {
-		if hi, err = t.Place(s.hi.Value); err != nil {
-			return in, err
+		if to, err = t.Place(s.hi.Value); err != nil {
+			return lo, hi, err
 		}
-		in.hi = t.Cut(hi, !s.hi.Open)
+		hi = t.Cut(to, !s.hi.Open)
 	}
-	if lo.NaN || hi.NaN {
-		return interval{}, nil
+	if from.IsNaN() || to.IsNaN() {
+		hi = lo
 	}
-	return in, nil
+	return lo, hi, nil
 }

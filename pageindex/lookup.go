@@ -178,8 +178,11 @@ type Hit struct {
 // It takes O(log n) comparisons for each value or range of q if max ascends
 // as min does, and otherwise at most one more for each page.
 func (l *Lookup) Search(hits []Hit, q Query) ([]Hit, error) {
-	var room [4]interval
-	set, err := q.intervals(l.typ, room[:])
+	room := make([]interval, 1) // on the stack, as is the next
+	if len(q.spans) > 1 {
+		room = make([]interval, 32)
+	}
+	set, err := q.intervals(l.typ, room)
 	if err != nil {
 		return hits, err
 	}

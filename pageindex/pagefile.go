@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/zarrq/zarrq/pageindex/internal/keys"
 	"github.com/zarrq/zarrq/pageindex/internal/pages"
@@ -73,17 +72,6 @@ func field[K pages.Key](k *keys.Key) *K {
 	return any(&k.S).(*K)
 }
 
-// rowsSize returns at least the memory that rows take.
-func rowsSize[K pages.Key](rows []pages.Row[K]) int64 {
-	size := len(rows) * int(unsafe.Sizeof(rows[0]))
-	if rows, ok := any(rows).([]pages.Row[string]); ok {
-		for i := range rows {
-			size += len(rows[i].Key)
-		}
-	}
-	return int64(size)
-}
-
 // renumber gives the rows' parts their new numbers, in place, and removes those that are gone.
 func renumber[K pages.Key](rows []pages.Row[K], numbers []uint32) []pages.Row[K] {
 	if numbers == nil {
@@ -114,8 +102,8 @@ func streamPages[K pages.Key](ctx context.Context, c *Catalog, f *pageFile, null
 		fetched int // the page after those in stored
 	)
 	return func() (_ []pages.Row[K], err error) {
-		block = block[:0]
-		for size := int64(0); page < end && len(block) < blockRows/2 && size < blockBytes; page++ {
+		block = pages.Emptied(block)
+		for size := 0; page < end && len(block) < blockRows/2 && size < blockBytes; page++ {
 			if page >= fetched {
 				for fetched = page + 1; fetched < end && f.size(page, fetched+1) <= blockBytes; {
 					fetched++
@@ -135,7 +123,7 @@ func streamPages[K pages.Key](ctx context.Context, c *Catalog, f *pageFile, null
 			}
 			stored, last = stored[f.size(page, page+1):], rows[len(rows)-1].Key
 			rows = renumber(rows, numbers)
-			block, size = block[:n+len(rows)], size+rowsSize(rows)
+			block, size = block[:n+len(rows)], size+pages.Size(rows)
 		}
 		return block, nil
 	}
@@ -184,12 +172,12 @@ func (w *pageWriter[K]) write(rows []pages.Row[K], null bool) error {
 
 // flush makes a page of the pending rows.
 func (w *pageWriter[K]) flush() error {
-	rows := w.pending
-	if len(rows) == 0 {
+	if len(w.pending) == 0 {
 		return nil
 	}
-	w.pending = rows[:0]
-	return w.writePage(rows)
+	err := w.writePage(w.pending)
+	w.pending = pages.Emptied(w.pending)
+	return err
 }
 
 func (w *pageWriter[K]) writePage(rows []pages.Row[K]) (err error) {
@@ -203,7 +191,7 @@ func (w *pageWriter[K]) writePage(rows []pages.Row[K]) (err error) {
 	} else if w.final {
 		w.lo, w.hi = append(w.lo, keyOf(rows[0].Key).Clone()), append(w.hi, keyOf(rows[len(rows)-1].Key).Clone())
 	}
-	if len(w.buffered) >= 4*blockBytes {
+	if len(w.buffered) >= 2*blockBytes {
 		_, err = w.out.Write(w.buffered)
 		w.buffered = w.buffered[:0]
 	}

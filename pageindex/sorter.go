@@ -1,6 +1,7 @@
 package pageindex
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -261,23 +262,24 @@ func (s *sorter[K]) merge(ctx context.Context, nulls, values []pages.Source[K], 
 func (s *sorter[K]) write(ctx context.Context, nulls, values []pages.Source[K], out pageTarget) (*pageTable, error) {
 	w := pageWriter[K]{pageTarget: out}
 	w.pageFile.name = out.name
-	err := s.w.writeFile(out.name, out.final, func(f file) error {
+	err := s.w.writeFile(out.name, out.final, func(f file) (err error) {
 		w.out = f
-		copyRows := func(sources []pages.Source[K], null bool) error {
-			return pages.Merge(sources, func(rows []pages.Row[K]) error {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				return w.write(rows, null)
-			})
+		to := func(null bool) func([]pages.Row[K]) error {
+			return func(rows []pages.Row[K]) error { return cmp.Or(ctx.Err(), w.write(rows, null)) }
 		}
 		for i := range nulls {
-			if err := copyRows(nulls[i:i+1], true); err != nil {
+			if err := pages.Merge(nulls[i:i+1], to(true)); err != nil {
 				return err
 			}
 			nulls[i] = nil
 		}
-		if err := copyRows(values, false); err != nil {
+		merge := func(emit func([]pages.Row[K]) error) error { return pages.Merge(values, emit) }
+		if len(values) == 1 {
+			err = merge(to(false))
+		} else {
+			err = pages.Pipe(ctx, merge, to(false)) // encoding takes about as long as merging
+		}
+		if err != nil {
 			return err
 		}
 		return w.finish()

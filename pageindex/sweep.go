@@ -73,9 +73,11 @@ func (l *Lookup) byNulls(from, to int, without, with Verdict, emit func(from, to
 
 // bisectNearEnd is Bisect for an answer that is most often at to, or just before.
 func bisectNearEnd(column keys.Column, from, to int, c keys.Cut) int {
-	near := max(from, to-3)
-	if at := column.Bisect(near, to, c); at > near || near == from {
-		return at
+	for range 2 {
+		if from == to || column.Bisect(to-1, to, c) == to {
+			return to
+		}
+		to--
 	}
-	return column.Bisect(from, near, c)
+	return column.Bisect(from, to, c)
 }

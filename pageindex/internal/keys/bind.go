@@ -20,9 +20,12 @@ type Place struct {
 	key Key
 	// side is the sign of the value less key. No other key lies between them.
 	side int
-	// NaN marks a value that has no place.
-	NaN bool
 }
+
+const nowhere = 2 // the side of NaN
+
+// IsNaN reports whether the value has no place after all.
+func (p Place) IsNaN() bool { return p.side == nowhere }
 
 // Cut returns the cut just before or just after the value at p.
 func (t *Type) Cut(p Place, after bool) Cut {
@@ -39,6 +42,16 @@ func (t *Type) Cut(p Place, after bool) Cut {
 
 // Place finds the place of v, or fails with an error that wraps ErrType.
 func (t *Type) Place(v any) (Place, error) {
+	switch v := v.(type) { // the most common, ahead of reflection
+	case string:
+		if t.class == text {
+			return Place{key: Key{S: v}}, nil
+		}
+	case int64:
+		if t.class < boolean {
+			return t.placeInt(v), nil
+		}
+	}
 	if p, ok := t.place(v); ok {
 		return p, nil
 	}
@@ -84,7 +97,7 @@ func (t *Type) place(v any) (Place, bool) {
 	case decimal.Decimal256:
 		return t.placeUnscaled(v.BigInt())
 	case string:
-		if r, ok := new(big.Rat).SetString(v); ok && t.isDecimal() {
+		if r, ok := new(big.Rat).SetString(v); ok && t.decimal {
 			return t.placeRat(r), true
 		}
 	}
@@ -101,8 +114,6 @@ func (t *Type) place(v any) (Place, bool) {
 	return Place{}, false
 }
 
-func (t *Type) isDecimal() bool { return arrow.IsDecimal(t.Arrow.ID()) }
-
 // clamp returns the place of the value with this code.
 func (t *Type) clamp(code uint64) Place {
 	nearest := min(max(code, t.least), t.greatest)
@@ -111,7 +122,7 @@ func (t *Type) clamp(code uint64) Place {
 
 func (t *Type) placeInt(v int64) Place {
 	switch {
-	case t.class == signed && !t.isDecimal():
+	case t.class == signed && !t.decimal:
 		return t.clamp(codeOf(v))
 	case t.class == unsigned && v >= 0:
 		return t.clamp(uint64(v))
@@ -125,7 +136,7 @@ func (t *Type) placeInt(v int64) Place {
 func (t *Type) placeFloat(v float64, bits int) Place {
 	switch {
 	case math.IsNaN(v):
-		return Place{NaN: true}
+		return Place{side: nowhere}
 	case t.class == float && t.width == 8:
 		return Place{key: Key{N: codeOf(v)}}
 	case t.class == float && t.width == 4:
@@ -136,7 +147,7 @@ func (t *Type) placeFloat(v float64, bits int) Place {
 		return Place{key: Key{N: t.least + uint64(i)}, side: cmp.Compare(v, at(i))}
 	case math.IsInf(v, 0):
 		return t.placeInteger(new(big.Int).Lsh(big.NewInt(int64(math.Copysign(1, v))), 256), false)
-	case t.isDecimal():
+	case t.decimal:
 		r, _ := new(big.Rat).SetString(strconv.FormatFloat(v, 'g', -1, bits))
 		return t.placeRat(r)
 	}
@@ -167,7 +178,7 @@ func (t *Type) placeRat(v *big.Rat) Place {
 }
 
 func (t *Type) placeUnscaled(v *big.Int) (Place, bool) {
-	if !t.isDecimal() {
+	if !t.decimal {
 		return Place{}, false
 	}
 	return t.placeInteger(v, false), true

@@ -53,7 +53,7 @@ func (t *Type) Column(a arrow.Array) Column {
 		}
 		return numbers[float64](Values[float64](d))
 	}
-	return &texts{at: t.textAt(a), wide: t.class == wide}
+	return t.texts(a)
 }
 
 // Values returns the values of an array of fixed width.
@@ -92,12 +92,21 @@ func (v numbers[T]) Bisect(from, to int, c Cut) int {
 	if c.Side == End {
 		return to
 	}
-	for x := valueOf[T](c.N); from < to; {
+	x := valueOf[T](c.N)
+	// Among many values, a branch lets the processor load ahead. Among few, it only mispredicts.
+	for to-from > 1<<12 {
 		if mid := int(uint(from+to) >> 1); v[mid] < x {
 			from = mid + 1
 		} else {
 			to = mid
 		}
+	}
+	for n := to - from; n > 0; n >>= 1 {
+		below := 0
+		if v[from+n>>1] < x {
+			below = 1
+		}
+		from += (n + 1) >> 1 & -below
 	}
 	return from
 }
@@ -162,30 +171,45 @@ func (f coded) AtMost(i int, other Column, j, n int) bool {
 
 // texts holds values that are compared byte by byte.
 type texts struct {
-	at   func(i int) string // the stored bytes
-	wide bool
+	// offsets and data are the buffers of a plain string or binary array. Any other layout is read by other.
+	offsets []int32
+	data    string
+	other   func(i int) string
+	wide    bool
 }
 
-func (t *Type) textAt(a arrow.Array) func(int) string {
-	d := a.Data()
+func (t *Type) texts(a arrow.Array) *texts {
+	d, first := a.Data(), a.Data().Offset()
+	c := &texts{wide: t.class == wide}
 	switch a := a.(type) {
-	case *array.StringView:
-		return a.Value
-	case *array.BinaryView:
-		return a.ValueString
 	case *array.String, *array.Binary:
-		return betweenOffsets[int32](d)
-	case *array.LargeString, *array.LargeBinary:
-		return betweenOffsets[int64](d)
+		if d.Len() > 0 {
+			c.offsets, c.data = pool.As[int32](buffer(d, 1))[first:], asString(buffer(d, 2))
+		}
+	case *array.LargeString:
+		c.other = a.Value
+	case *array.LargeBinary:
+		c.other = a.ValueString
+	case *array.StringView:
+		c.other = a.Value
+	case *array.BinaryView:
+		c.other = a.ValueString
+	default:
+		data, width := asString(buffer(d, 1)), t.width
+		c.other = func(i int) string { return data[(first+i)*width:][:width] }
 	}
-	data, first, width := asString(buffer(d, 1)), d.Offset(), t.width
-	return func(i int) string { return data[(first+i)*width:][:width] }
+	return c
 }
 
-func betweenOffsets[O int32 | int64](d arrow.ArrayData) func(int) string {
-	offsets, data, first := pool.As[O](buffer(d, 1)), asString(buffer(d, 2)), d.Offset()
-	return func(i int) string { return data[offsets[first+i]:offsets[first+i+1]] }
+// at returns the stored bytes of row i.
+func (t *texts) at(i int) string {
+	if t.other != nil {
+		return t.other(i)
+	}
+	return t.plain(i)
 }
+
+func (t *texts) plain(i int) string { return t.data[t.offsets[i]:t.offsets[i+1]] }
 
 func (t *texts) Key(i int) Key {
 	if t.wide {
@@ -213,7 +237,13 @@ func (t *texts) Bisect(from, to int, c Cut) int {
 		return to
 	}
 	for from < to {
-		if mid := int(uint(from+to) >> 1); t.compare(mid, c.S) < int(c.Side) {
+		mid, order := int(uint(from+to)>>1), 0
+		if t.other == nil {
+			order = strings.Compare(t.plain(mid), c.S) // compare, without its two calls
+		} else {
+			order = t.compare(mid, c.S)
+		}
+		if order < int(c.Side) {
 			from = mid + 1
 		} else {
 			to = mid
@@ -234,6 +264,14 @@ func (t *texts) Skip(from, to int, c Cut, below bool) int {
 
 func (t *texts) AtMost(i int, other Column, j, n int) bool {
 	u := other.(*texts)
+	if t.other == nil {
+		for k := range n {
+			if t.plain(i+k) > u.plain(j+k) {
+				return false
+			}
+		}
+		return true
+	}
 	for k := range n {
 		if a, b := t.at(i+k), u.at(j+k); t.wide && wideAbove(a, b) || !t.wide && a > b {
 			return false

@@ -85,9 +85,10 @@ const (
 
 // A Type maps the values of one Arrow type to keys.
 type Type struct {
-	Arrow arrow.DataType
-	class class
-	width int // bytes of a value, if fixed
+	Arrow   arrow.DataType
+	class   class
+	decimal bool
+	width   int // bytes of a value, if fixed
 	// least and greatest are the codes of the extreme values.
 	least, greatest uint64
 }
@@ -97,7 +98,7 @@ func TypeOf(dt arrow.DataType) (*Type, error) {
 	if dt == nil {
 		return nil, fmt.Errorf("%w: no Arrow type is given", ErrType)
 	}
-	t := &Type{Arrow: dt}
+	t := &Type{Arrow: dt, decimal: arrow.IsDecimal(dt.ID())}
 	if fixed, ok := dt.(arrow.FixedWidthDataType); ok && dt.ID() != arrow.DICTIONARY {
 		t.width = fixed.BitWidth() / 8
 	}

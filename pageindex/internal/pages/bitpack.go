@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/zarrq/zarrq/internal/kernel"
 )
 
 const (
@@ -16,10 +18,7 @@ const (
 // number's excess over it in that many bits.
 func pack(dst []byte, numbers []uint64) []byte {
 	for g := range slices.Chunk(numbers, group) {
-		lo, hi := g[0], g[0]
-		for _, v := range g {
-			lo, hi = min(lo, v), max(hi, v)
-		}
+		lo, hi, _ := kernel.MinMax(g, nil, 0)
 		width := uint(bits.Len64(hi - lo))
 		if width > maxWidth {
 			width = 64
@@ -44,12 +43,25 @@ func pack(dst []byte, numbers []uint64) []byte {
 func packBits(dst []byte, g []uint64, base uint64, width uint) {
 	var pending uint64
 	var held, at uint
-	for _, v := range g {
-		pending |= (v - base) << (held & 7)
+	put := func(v uint64, width uint) {
+		pending |= v << (held & 7)
 		binary.LittleEndian.PutUint64(dst[at:at+8:at+8], pending)
 		held = held&7 + width
 		at += held >> 3
 		pending >>= held & 56
+	}
+	if width <= maxWidth/4 {
+		for ; len(g) >= 4; g = g[4:] {
+			low, high := (g[1]-base)<<(width&63)|(g[0]-base), (g[3]-base)<<(width&63)|(g[2]-base)
+			put(high<<(2*width&63)|low, 4*width)
+		}
+	} else if width <= maxWidth/2 {
+		for ; len(g) >= 2; g = g[2:] {
+			put((g[1]-base)<<(width&63)|(g[0]-base), 2*width)
+		}
+	}
+	for _, v := range g {
+		put(v-base, width)
 	}
 }
 
@@ -86,9 +98,23 @@ func unpack(numbers []uint64, src []byte) (rest []byte, ok bool) {
 func unpackBits(g []uint64, src []byte, base uint64, width uint) {
 	mask := uint64(1)<<width - 1
 	var bit uint
-	for i := range g {
-		at := bit >> 3
-		g[i] = base + binary.LittleEndian.Uint64(src[at:at+8:at+8])>>(bit&7)&mask
+	get := func(width uint) uint64 {
+		at, skip := bit>>3, bit&7
 		bit += width
+		return binary.LittleEndian.Uint64(src[at:at+8:at+8]) >> skip
+	}
+	if w := width & 63; width <= maxWidth/4 {
+		for ; len(g) >= 4; g = g[4:] {
+			v := get(4 * width)
+			g[0], g[1], g[2], g[3] = base+v&mask, base+v>>w&mask, base+v>>w>>w&mask, base+v>>w>>w>>w&mask
+		}
+	} else if width <= maxWidth/2 {
+		for ; len(g) >= 2; g = g[2:] {
+			v := get(2 * width)
+			g[0], g[1] = base+v&mask, base+v>>w&mask
+		}
+	}
+	for i := range g {
+		g[i] = base + get(width)&mask
 	}
 }

@@ -86,8 +86,8 @@ func (m *merger[K]) merge(stretches [][]Row[K]) []Row[K] {
 		total += len(s)
 	}
 	for pass := 0; len(stretches) > 1; pass++ {
-		room := slices.Grow(m.buffers[pass&1], total)
-		m.buffers[pass&1] = room
+		room := slices.Grow(Emptied(m.buffers[pass&1]), total)
+		m.buffers[pass&1] = room[:total]
 		for i := 0; i < len(stretches); i += 2 {
 			var a, b []Row[K] = stretches[i], nil
 			if i+1 < len(stretches) {

@@ -118,16 +118,24 @@ func (c *Codec[K]) encodeText(dst []byte, rows []Row[string], starts, shared []u
 	previous := ""
 	for i, start := range starts {
 		key := rows[start].Key
-		n := 0
-		for n < len(key) && n < len(previous) && key[n] == previous[n] {
-			n++
-		}
+		n := commonPrefix(key, previous)
 		c.text = append(c.text, key[n:]...)
 		shared[i], starts[i], previous = uint64(n), uint64(len(key)-n), key
 	}
 	dst = pack(pack(dst, shared), starts)
 	dst = slices.Grow(dst, s2.MaxEncodedLen(len(c.text)))
 	return append(dst, s2.EncodeSnappy(dst[len(dst):cap(dst)], c.text)...)
+}
+
+func commonPrefix(a, b string) (n int) {
+	end := min(len(a), len(b))
+	for n+8 <= end && a[n:n+8] == b[n:n+8] {
+		n += 8
+	}
+	for n < end && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // Decode fills rows, of which there must be at least one, from a page of as

@@ -1,0 +1,229 @@
+package pageindex
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"io/fs"
+	"maps"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/zarrq/zarrq/pageindex/internal/pages"
+)
+
+var writeFixtures = flag.Bool("write-fixtures", false, "write those fixtures of the current format version that are missing")
+
+var fixtures = map[Kind]string{Chunks: "testdata/v1-chunks", Values: "testdata/v1-values"}
+
+// writeFixture writes the indexes "a", of floats in two segments with a dropped part, and "b", of strings.
+func writeFixture(t *testing.T, dir string, kind Kind) {
+	ctx, w := t.Context(), testWriter(t, dir)
+	floats := func(text string) arrow.Array { return fromJSON(arrow.PrimitiveTypes.Float64, text) }
+	spec := Spec{Kind: kind, PageSize: 4, Meta: []byte("first")}
+	check(t, w.Replace(ctx, "a", must(fill(ctx, w, spec, 0,
+		floats(`[5, -1.5, 5, 5, "+Inf", 5, 5]`), floats("[100]"), floats(`[null, "NaN"]`), floats("[]")))))
+	spec.Meta = []byte("second")
+	check(t, w.Update(ctx, "a", must(fill(ctx, w, spec, 1, floats("[7, null, 8, 9]"))), nil, MergeNewest(0)))
+	spec.PageSize = 16
+	check(t, w.Replace(ctx, "b", must(fill(ctx, w, spec, 0,
+		texts("", "gauge-1", "gauge-1", "gauge-10", "gauge-2", "gauge-3", "gauge-4", "gauge-5", "gauge-6"), texts("é")))))
+	check(t, w.Commit(ctx))
+	check(t, errors.Join(w.Close(), os.Remove(w.path(lockFile))))
+}
+
+func TestVersion1Fixtures(t *testing.T) {
+	for kind, dir := range fixtures {
+		if _, err := os.Stat(dir); *writeFixtures && errors.Is(err, fs.ErrNotExist) {
+			writeFixture(t, dir, kind)
+		}
+		c := must(Open(t.Context(), Dir(dir)))
+		for _, test := range []struct {
+			name string
+			q    Query
+			want [2]string // by kind
+		}{
+			{"a", Equal(5), [2]string{"p0:some", "p0:[0 2 3 5 6]"}},
+			{"a", between(7, math.Inf(1)), [2]string{"p0:some p1:some", "p0:[4] p1:[0 2 3]"}},
+			{"a", Equal(100), [2]string{"p0:some", ""}},
+			{"a", IsNull(), [2]string{"p1:some p2:all", "p1:[1] p2:[0 1]"}},
+			{"b", Prefix("gauge-1"), [2]string{"p0:some", "p0:[1 2 3]"}},
+			{"b", In("", "é"), [2]string{"p0:some p1:all", "p0:[0] p1:[0]"}},
+		} {
+			if got := must(describe(t.Context(), must(c.Index(t.Context(), test.name)), test.q)); got != test.want[kind] {
+				t.Errorf("%s, %+v: %q, want %q", dir, test.q, got, test.want[kind])
+			}
+		}
+		x := must(c.Index(t.Context(), "a"))
+		p, _ := x.Part([]byte("p1"))
+		if s := x.Segments(); x.Kind() != kind || len(s) != 2 || s[0].Parts != 3 || string(s[1].Meta) != "second" || p.Stamp != 7 || p.Segment != 1 {
+			t.Errorf("%s: %+v with %+v", dir, s, p)
+		}
+	}
+}
+
+// readAll uses every byte of every index.
+func readAll(t *testing.T, files Files) error {
+	c, err := Open(t.Context(), files)
+	if err != nil {
+		return err
+	}
+	for _, name := range c.Names() {
+		x, err := c.Index(t.Context(), name)
+		if err != nil {
+			return err
+		}
+		for _, q := range []Query{Or(IsNull(), Range(Bound{}, Bound{})), In(5, 8), Prefix("gauge-1")} {
+			if _, err := describe(t.Context(), x, q); err != nil && !errors.Is(err, ErrType) {
+				return err
+			}
+		}
+		for p := range x.Parts {
+			if least, greatest, row := x.Bounds(p); least.IsNull(row) != greatest.IsNull(row) {
+				t.Errorf("part %q has one bound", p.Key)
+			}
+		}
+		if x.typ.IsText() {
+			err = mergeAll[string](t, x)
+		} else {
+			err = mergeAll[uint64](t, x)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mergeAll does all the reading of a merge.
+func mergeAll[K pages.Key](t *testing.T, x *Index) error {
+	var lists []partList
+	for i, s := range x.segments {
+		lists = append(lists, liveParts(s, x.entry.Segments[i].Dropped))
+	}
+	parts, err := mergeParts(lists)
+	if err != nil {
+		return err
+	}
+	if _, _, err := encodeParts(x.typ, parts); err != nil {
+		return err
+	}
+	var sources []pages.Source[K]
+	for _, list := range lists {
+		sources = append(sources, streamPages[K](t.Context(), x.catalog, list.pages, false, list.numbers))
+	}
+	return pages.Merge(sources, func([]pages.Row[K]) error { return nil })
+}
+
+func TestAnyDamageIsDetected(t *testing.T) {
+	for _, dir := range fixtures {
+		files := snapshot(t, dir)
+		check(t, readAll(t, files))
+		for name, whole := range maps.Clone(files) {
+			expect := func(what string, at int) {
+				if err := readAll(t, files); !errors.Is(err, ErrDamaged) {
+					t.Fatalf("%s %s at %d: %v", name, what, at, err)
+				}
+			}
+			step := 1
+			if path.Ext(name) == ".arrow" {
+				step = 11 // one checksum covers these whole
+			}
+			for at := 0; at < len(whole); at += step {
+				files[name] = bytes.Clone(whole)
+				files[name][at] ^= 1 << (at % 8)
+				expect("flipped", at)
+				files[name] = whole[:at]
+				expect("cut", at)
+			}
+			if delete(files, name); name != manifestFile {
+				expect("missing", 0)
+			}
+			files[name] = whole
+		}
+	}
+}
+
+func TestAMergeRefusesADamagedPage(t *testing.T) {
+	dir := build(t, Spec{Kind: Values}, int64s(1, 2, 3))
+	stored := must(filepath.Glob(filepath.Join(dir, "*", pagesFile)))[0]
+	data := must(os.ReadFile(stored))
+	data[len(data)-1] ^= 1
+	check(t, os.WriteFile(stored, data, 0o666))
+	w := testWriter(t, dir)
+	if err := w.Update(t.Context(), "a", must(fill(t.Context(), w, Spec{Kind: Values}, 1, int64s(4))), nil, MergeAll); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// onlyOurErrors fails unless a hostile index is read, or refused for one of the stated reasons.
+func onlyOurErrors(t *testing.T, files Files) {
+	if err := readAll(t, files); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrVersion) {
+		t.Fatal(err)
+	}
+}
+
+func FuzzManifest(f *testing.F) {
+	files := memFiles{}
+	for _, dir := range fixtures {
+		maps.Copy(files, snapshot(f, dir))
+		f.Add(files[manifestFile][sealSize:])
+	}
+	f.Add([]byte(`1` + "\n" + `{"indexes":[{"name":"a","kind":"values","segments":[{"folder":"../.."}]}]}`))
+	f.Fuzz(func(t *testing.T, rest []byte) {
+		files[manifestFile] = seal(rest)
+		onlyOurErrors(t, files)
+	})
+}
+
+// FuzzSegment changes a few bytes of one Arrow file, and makes its checksum agree.
+func FuzzSegment(f *testing.F) {
+	folders := []memFiles{snapshot(f, fixtures[Chunks]), snapshot(f, fixtures[Values])}
+	for i := range 18 {
+		f.Add(uint8(i), uint16(i*53), []byte{0xff, 0xff, 0xff, 0x7f}, uint16(i*71), []byte{1})
+	}
+	f.Fuzz(func(t *testing.T, which uint8, at uint16, patch []byte, at2 uint16, patch2 []byte) {
+		files := maps.Clone(folders[which%2])
+		m := must(decodeManifest(files[manifestFile]))
+		s := []*segmentEntry{&m.Indexes[0].Segments[0], &m.Indexes[0].Segments[1], &m.Indexes[1].Segments[0]}[which/2%3]
+		i := which / 6 % (2 + which%2)
+		name, sum := s.Folder+"/"+[]string{lookupFile, partsFile, boundsFile}[i], []*fileSum{&s.Lookup, &s.Parts, &s.Bounds}[i]
+		data := bytes.Clone(files[name])
+		copy(data[int(at)%len(data):], patch)
+		copy(data[int(at2)%len(data):], patch2)
+		sum.CRC32C = checksum(data)
+		files[name], files[manifestFile] = data, must(m.encode())
+		onlyOurErrors(t, files)
+	})
+}
+
+func FuzzLookup(f *testing.F) {
+	queries := []Query{Range(Bound{}, Bound{}), IsNull()}
+	for _, l := range ladders() {
+		last := len(l.values) - 1
+		batch := lookupBatch(l.array([]int{null, 0, 1, last * 2 / 3}[:min(4, last+2)], false), l.array([]int{null, last, 1, last}[:min(4, last+2)], false), nil)
+		f.Add(must(must(NewLookup(batch)).MarshalBinary()))
+		queries = append(queries, Equal(l.values[1]))
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		l, err := ParseLookup(file)
+		if err != nil {
+			return
+		}
+		for _, q := range queries {
+			if hits, err := l.Search(nil, q); len(hits) > len(l.pageIdx) || err != nil && !errors.Is(err, ErrType) {
+				t.Fatalf("%d hits, %v", len(hits), err)
+			}
+		}
+		if i := slices.IndexFunc(l.batch.Columns(), func(c arrow.Array) bool { return array.Validate(c) != nil }); i >= 0 {
+			t.Fatalf("column %d: %v", i, array.Validate(l.batch.Column(i)))
+		}
+	})
+}
