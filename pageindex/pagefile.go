@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/zarrq/zarrq/pageindex/internal/keys"
 	"github.com/zarrq/zarrq/pageindex/internal/pages"
@@ -123,6 +124,11 @@ func streamPages[K pages.Key](ctx context.Context, c *Catalog, f *pageFile, null
 			}
 			stored, last = stored[f.size(page, page+1):], rows[len(rows)-1].Key
 			rows = renumber(rows, numbers)
+			if texts, ok := any(rows).([]pages.Row[string]); ok && len(rows) < int(f.rows[page])/2 {
+				for i := range texts {
+					texts[i].Key = strings.Clone(texts[i].Key) // or a few keys would keep many pages alive
+				}
+			}
 			block, size = block[:n+len(rows)], size+pages.Size(rows)
 		}
 		return block, nil

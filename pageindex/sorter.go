@@ -21,9 +21,9 @@ const (
 	minLane = 16 << 20
 	// rowCost is what a row takes while it is sorted: a code and its scratch, or a string's header.
 	rowCost = 32
-	// sourceCost is what a source of a merge takes: a block, stored and decoded, and its share of the merged rows.
-	sourceCost = 512 << 10
-	maxFanIn   = 128
+	// mergeCost is what each row of a block takes in a merge: stored, unpacked, decoded, and twice merged.
+	mergeCost = 128
+	maxFanIn  = 128
 	// maxValue keeps a page, and a lookup of a few, within 32-bit offsets.
 	maxValue = 256 << 20
 )
@@ -205,12 +205,13 @@ func (s *sorter[K]) spill(ctx context.Context, l *lane[K]) error {
 }
 
 func (s *sorter[K]) finish(ctx context.Context, numbers []uint32, old []run, out pageTarget) (*pageTable, error) {
+	perSource := sourceCost[K](old)
 	// Rows stay in memory if that leaves room for the merge.
 	var held int64
 	for i := range s.lanes {
 		held += s.lanes[i].size()
 	}
-	stay := len(s.runs) == 0 && (len(old) == 0 || held+int64(len(old))*sourceCost <= s.w.memory)
+	stay := len(s.runs) == 0 && (len(old) == 0 || held+int64(len(old))*perSource <= s.w.memory)
 	nulls, values := make([]pages.Source[K], len(s.lanes)), make([]pages.Source[K], len(s.lanes))
 	err := inParallel(ctx, len(s.lanes), func(ctx context.Context, i int) (err error) {
 		l := &s.lanes[i]
@@ -234,7 +235,7 @@ func (s *sorter[K]) finish(ctx context.Context, numbers []uint32, old []run, out
 		queue = append(queue, run{r.pageFile, numbers})
 	}
 	// The first pass takes just enough runs for all later ones to be full.
-	fanIn := int(max(2, min(s.w.memory/sourceCost, maxFanIn)))
+	fanIn := int(max(2, min(s.w.memory/perSource, maxFanIn)))
 	slices.SortStableFunc(queue, func(a, b run) int { return len(a.rows) - len(b.rows) })
 	for len(queue) > fanIn {
 		n := (len(queue)-2)%(fanIn-1) + 2
@@ -248,6 +249,20 @@ func (s *sorter[K]) finish(ctx context.Context, numbers []uint32, old []run, out
 		s.runs, queue = append(s.runs, merged), append(queue[n:], merged)
 	}
 	return s.merge(ctx, nulls, values, queue, out)
+}
+
+// sourceCost returns the most memory that a source of a merge takes, where some are old segments.
+func sourceCost[K pages.Key](old []run) int64 {
+	rows, text := uint32(blockRows), 0
+	for _, r := range old {
+		for _, n := range r.rows {
+			rows = max(rows, n)
+		}
+		if _, ok := any(*new(K)).(string); ok {
+			text = pages.MaxText
+		}
+	}
+	return int64(rows)*mergeCost + int64(text)
 }
 
 // merge writes the rows of some runs and of further sources.
