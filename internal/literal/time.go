@@ -38,7 +38,7 @@ const zonePattern = `\s*(?:Z|UTC|GMT|(?:UTC|GMT)?([-+])(\d\d?)(?::?(\d\d))?)?`
 // Both forms capture year, month, day, hour, minute, second, fraction, and the zone's sign, hours and minutes.
 var (
 	compactTime = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?)?` + zonePattern + `)?$`)
-	spacedTime  = regexp.MustCompile(`^([-+]?\d{3,9})(?:[-/](\d\d?)(?:[-/.](\d\d?)` +
+	spacedTime  = regexp.MustCompile(`^([-+]?\d{3,9})(?:[-/](\d\d?)(?:[-/](\d\d?)` +
 		`(?:(?:T|\s+)(\d\d?)(?::(\d\d?)(?::(\d\d?)(?:[.,](\d+))?)?)?` + zonePattern + `|\s*(?:Z|UTC))?)?)?$`)
 	yearNotFirst = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d+`)
 )

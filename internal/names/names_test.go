@@ -14,7 +14,7 @@ func TestResolve(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]string{
-		"wind": "ambiguous", "latitud": "did you mean latitude?", "lat": "did you mean latitude?", "tiem": "did you mean time?",
+		"wind": "ambiguous", "latitud": "did you mean latitude?", "lat": "did you mean latitude?", "tmie": "did you mean time?",
 		"valid_time": "did you mean time?", "sea_ice": `did you mean "sea ice"?`, "y": "the columns are latitude, Wind",
 	} {
 		if _, err := Resolve(name, known); !errors.Is(err, ErrUnknown) || !strings.Contains(err.Error(), want) {
