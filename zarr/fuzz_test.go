@@ -1,0 +1,88 @@
+package zarr_test
+
+import (
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/zarrq/zarrq/zarr"
+)
+
+var fuzzLimits = zarr.WithLimits(zarr.Limits{ChunkBytes: 1 << 18})
+
+// exercise reads the start of an array in two ways, which must agree if both succeed.
+func exercise(t *testing.T, a *zarr.Array) {
+	_, _, _ = a.Signature(), a.Dims(), a.Codecs()
+	a.Fill()
+	count, first, cells := a.Shape(), a.Shape(), int64(1)
+	for i, n := range count {
+		count[i], first[i] = min(n, 9, max(1000/cells, 1)), min(n, 1)
+		cells *= max(count[i], 1)
+	}
+	one, oneErr := a.Read(t.Context(), nil, first)
+	many, err := a.Read(t.Context(), nil, count)
+	if err == nil && oneErr == nil && len(spell(t, one)) > 0 {
+		wantEqual(t, "first cell", spell(t, one)[0], spell(t, many)[0])
+	}
+	texts, _ := many.([]string)
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			t.Fatalf("%q is not UTF-8", text)
+		}
+	}
+}
+
+// metadataOf returns the document that describes a fixture.
+func metadataOf(f files) string { return f["zarr.json"] + f[".zarray"] + f[".zmetadata"] }
+
+func FuzzMetadata(f *testing.F) {
+	for _, name := range append(fixtureNames("arrays/"), fixtureNames("groups/")...) {
+		chunk := ""
+		if keys := fixtures()[name].chunkKeys(); len(keys) > 0 {
+			chunk = fixtures()[name][keys[0]]
+		}
+		f.Add(strings.Join(strings.Fields(metadataOf(fixtures()[name])), ""), chunk)
+	}
+	f.Fuzz(func(t *testing.T, meta, chunk string) {
+		for _, name := range []string{"zarr.json", ".zarray", ".zmetadata"} {
+			content := files{name: meta}
+			for _, key := range strings.Fields("0 0.0 0.0.0 c c/0 c/0/0 c/0/0/0") {
+				content[key] = chunk
+			}
+			s := content.store()
+			s.Local = true
+			node, _ := zarr.Open(t.Context(), s, "", fuzzLimits)
+			nodes := []zarr.Node{node}
+			if node.Group != nil {
+				nodes, _ = node.Group.Members(t.Context())
+			}
+			for _, node := range nodes {
+				if node.Array != nil {
+					exercise(t, node.Array)
+				}
+			}
+		}
+	})
+}
+
+// fuzzChunks replaces the first stored object of the fixtures whose names contain a word.
+func fuzzChunks(f *testing.F, word string) {
+	var chosen []files
+	for _, name := range fixtureNames("arrays/") {
+		if content := fixtures()[name]; strings.Contains(name, word) {
+			f.Add(uint8(len(chosen)), []byte(content[content.chunkKeys()[0]]))
+			chosen = append(chosen, content)
+		}
+	}
+	f.Fuzz(func(t *testing.T, which uint8, stored []byte) {
+		content := chosen[int(which)%len(chosen)]
+		s := content.store()
+		s.Local = true
+		s.Set(content.chunkKeys()[0], stored)
+		exercise(t, openArray(t, s, fuzzLimits))
+	})
+}
+
+func FuzzShards(f *testing.F)  { fuzzChunks(f, "shard_") }
+func FuzzStrings(f *testing.F) { fuzzChunks(f, "text") }
+func FuzzCodecs(f *testing.F)  { fuzzChunks(f, "codec_") }
