@@ -181,9 +181,6 @@ func TestMalformedFramesAreRefused(t *testing.T) {
 
 func TestReadingDoesNotAllocate(t *testing.T) {
 	for _, fx := range fixtures(t, "field") {
-		if strings.Contains(fx.name, "zlib") {
-			continue // the library makes a checksum for each stream
-		}
 		plain := decoded(t, fx.frame)
 		var f Frame
 		var c Cursor

@@ -47,7 +47,7 @@ func Present[T Number](dst []byte, v []T, missing []T) (nulls int) {
 	return len(v) - countBits(dst)
 }
 
-func isNaN[T Number](x T) bool { return x != x } //nolint:gocritic,staticcheck // only NaN differs from itself
+func isNaN[T Number](x T) bool { return x != x }
 
 func countBits(b []byte) (n int) {
 	le := binary.LittleEndian

@@ -24,13 +24,13 @@ func Unshuffle(dst, src []byte, size, first int) {
 // Interleave is [Unshuffle] for a block whose planes lie apart: byte b of element i is planes[b][i].
 func Interleave(dst []byte, planes [][]byte, first int) {
 	size := len(planes)
-	end := first + len(dst)/size
-	if end-first == 1 {
+	if len(dst) == size {
 		for b, plane := range planes {
 			dst[b] = plane[first]
 		}
 		return
 	}
+	end := first + len(dst)/size
 	if interleaveAll(dst, planes, first, end-first) {
 		return
 	}

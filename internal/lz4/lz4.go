@@ -99,7 +99,7 @@ func sequence(dst, src []byte, in, out int) (nextIn, nextOut int, ok bool) {
 	copy(dst[out:], src[in:in+n])
 	in, out = in+n, out+n
 	if in == len(src) {
-		return in, out, out == len(dst)
+		return in, out, out == len(dst) && token&15 == 0 // the last token announces no match
 	}
 	if len(src)-in < 2 {
 		return 0, 0, false

@@ -22,8 +22,8 @@ const Slack = 64
 var decoders sync.Pool
 
 // Decode decodes the frames in src into dst, and returns the number of bytes
-// that they hold. It touches nothing past len(dst), and gives up with
-// [ErrTooLong] within one block of passing it.
+// that they hold. It touches nothing past len(dst). A frame that states too
+// large a size gives [ErrTooLong] at once, and any other within one block of passing the end.
 func Decode(dst, src []byte) (n int, err error) {
 	return DecodeSlack(dst[:len(dst):len(dst)], src)
 }
