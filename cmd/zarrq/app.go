@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/reader"
+)
+
+const (
+	exitOK      = 0
+	exitFailure = 1 // the store or I/O failed
+	exitUsage   = 2 // the call or the query is wrong
+)
+
+// An app is one run of the command.
+type app struct {
+	*console
+	// tuneMemory, if set, fits the process to a memory budget.
+	tuneMemory func(budget int64)
+
+	store storeFlags
+	// accepted is set once the command line has passed the parser.
+	accepted bool
+}
+
+// A usageError is a wrong call that the flag parser cannot see.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// run carries out a command line and returns the exit status.
+func (a *app) run(ctx context.Context, args []string) int {
+	a.hideSecrets(args)
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil || a.isClosedPipe(err):
+		return exitOK
+	case ctx.Err() != nil: // whoever interrupted it needs no message
+		return exitFailure
+	}
+
+	a.say("zarrq: " + strings.TrimSpace(err.Error()))
+	if _, usage := errors.AsType[usageError](err); usage || !a.accepted {
+		a.say(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
+		return exitUsage
+	}
+	if _, syntax := errors.AsType[*filter.Error](err); syntax || errors.Is(err, reader.ErrQuery) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := groupCommand(&cobra.Command{
+		Use:   "zarrq",
+		Short: "Query Zarr stores as tables",
+		Long: `zarrq reads a Zarr store as a table, with a row for each cell and a column for
+each dimension and array. It reads only the chunks that a filter can match.
+
+STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL.`,
+		Example: `  zarrq info era5.zarr
+  zarrq query era5.zarr --select time,t2m --where "nearest(lat, 48.85) AND nearest(lon, 2.35)"
+  zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
+  zarrq index build era5.zarr --columns t2m`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}, a.infoCommand(), a.queryCommand(), a.explainCommand(), a.indexCommand())
+	a.store.register(root)
+	return root
+}
+
+// groupCommand makes cmd hold subcommands. Left alone, cobra would answer a
+// missing or misspelt one with help and success.
+func groupCommand(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	cmd.AddCommand(children...)
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.SuggestionsMinimumDistance = 2
+	cmd.FParseErrWhitelist.UnknownFlags = true // they belong to the command that was meant
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		names := make([]string, len(children))
+		for i, child := range children {
+			names[i] = child.Name()
+		}
+		if len(args) == 0 {
+			return usagef("expected a command: %s", strings.Join(names, ", "))
+		}
+		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+			return usagef("unknown command %q; did you mean %s?", args[0], near[0])
+		}
+		return usagef("unknown command %q; expected one of %s", args[0], strings.Join(names, ", "))
+	}
+	return cmd
+}
+
+// storeCommand makes cmd take one STORE and call run with it.
+func (a *app) storeCommand(cmd *cobra.Command, run func(ctx context.Context, location string) error) *cobra.Command {
+	cmd.Flags().SortFlags = false
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0 || args[0] == "":
+			return errors.New("expected a STORE: a folder, a .zip file or a URL")
+		case len(args) > 1:
+			return fmt.Errorf("unexpected argument %q; a filter or list with spaces needs quotes", args[1])
+		}
+		return nil
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		a.accepted = true
+		return run(cmd.Context(), args[0])
+	}
+	return cmd
+}
+
+// version is what the Go tool recorded: a release, or a commit's pseudo-version.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

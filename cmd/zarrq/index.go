@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader"
+)
+
+func (a *app) indexCommand() *cobra.Command {
+	return groupCommand(&cobra.Command{
+		Use:   "index",
+		Short: "Build, update or describe a store's index",
+		Long: `An index lets a filter on an array's values skip chunks. It lives beside the
+store, in STORE.idx, or where --index says. Queries use it when they find it,
+and it never changes an answer.`,
+		Example: `  zarrq index build era5.zarr --columns t2m
+  zarrq index info era5.zarr
+  zarrq index update era5.zarr`,
+	}, a.indexBuildCommand(), a.indexUpdateCommand(), a.indexInfoCommand())
+}
+
+func (a *app) indexBuildCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "build STORE --columns LIST",
+		Short: "Index some arrays",
+		Long: `Index some arrays. It replaces their old index and keeps that of other arrays.
+
+Kind chunks records each chunk's least and greatest value. It is tiny, and suits
+fields that vary smoothly. Kind values sorts all values. It finds ids and labels
+that are scattered over every chunk.`,
+		Example: `  zarrq index build era5.zarr --columns t2m,tp
+  zarrq index build rivers.zarr --columns gauge_id --kind values
+  zarrq index build s3://bucket/era5.zarr --columns t2m --index era5.idx`,
+	}
+	var columns []string
+	var stats string
+	kindName, pageSize := "chunks", count{least: 1}
+	cmd.Flags().StringSliceVar(&columns, "columns", nil, "`LIST` of the arrays to index (required)")
+	choiceFlag(cmd, &kindName, "kind", "", "build this `KIND` of index", "chunks", "values")
+	cmd.Flags().Var(&pageSize, "page-size", "put `N` values in a page of kind values (default: 4096)")
+	statsFlag(cmd, &stats)
+	completeFlags(cmd, a.completeColumns, "columns")
+	completeFlags(cmd, cobra.NoFileCompletions, "page-size")
+	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
+		if len(columns) == 0 {
+			return usagef("--columns must name the arrays to index")
+		}
+		kind, err := pageindex.ParseKind(kindName)
+		if err != nil {
+			return usageError{err}
+		}
+		return a.writeIndex(ctx, location, stats, func(ds *reader.Dataset, g *gauge) (reader.Stats, error) {
+			return ds.BuildIndex(ctx, reader.BuildOptions{
+				Columns: trimmed(columns), Kind: kind, PageSize: int(pageSize.value), Progress: g.set,
+			})
+		})
+	})
+}
+
+func (a *app) indexUpdateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "update STORE",
+		Short: "Index new and changed chunks",
+		Long: `Index new and changed chunks, and read no others. By default the result is
+merged with all older segments into one.`,
+		Example: `  zarrq index update era5.zarr
+  zarrq index update era5.zarr --merge 0`,
+	}
+	var merge count
+	var stats string
+	cmd.Flags().Var(&merge, "merge", "merge with only the newest `N` segments; 0 adds a segment")
+	statsFlag(cmd, &stats)
+	completeFlags(cmd, cobra.NoFileCompletions, "merge")
+	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
+		return a.writeIndex(ctx, location, stats, func(ds *reader.Dataset, g *gauge) (reader.Stats, error) {
+			opts := reader.UpdateOptions{Progress: g.set}
+			if merge.given {
+				opts.Merge = pageindex.MergeNewest(int(merge.value))
+			}
+			return ds.UpdateIndex(ctx, opts)
+		})
+	})
+}
+
+func (a *app) writeIndex(ctx context.Context, location, stats string, write func(*reader.Dataset, *gauge) (reader.Stats, error)) error {
+	return a.withStats(ctx, location, stats, func(ds *reader.Dataset) (reader.Stats, error) {
+		var g gauge
+		a.startProgress("indexing", g.get)
+		done, err := write(ds, &g)
+		if err == nil && a.errTerminal {
+			a.say(fmt.Sprintf("The index is up to date (chunks read: %d, in %v).", done.ChunksRead, done.Elapsed.Round(time.Millisecond)))
+		}
+		return done, err
+	})
+}
+
+func (a *app) indexInfoCommand() *cobra.Command {
+	return a.reportCommand(&cobra.Command{
+		Use:     "info STORE",
+		Short:   "Show what is indexed, and how many chunks have changed since",
+		Example: "  zarrq index info era5.zarr --format json",
+	}, func(ctx context.Context, ds *reader.Dataset) (fmt.Stringer, error) { return ds.IndexInfo(ctx) })
+}

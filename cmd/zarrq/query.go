@@ -1,0 +1,171 @@
+package main
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/reader"
+)
+
+// queryFlags are the flags of query and explain.
+type queryFlags struct {
+	from, orderBy           string
+	selects, wheres         []string
+	limit                   count
+	partition               partition
+	format, output, stats   string
+	csvVerbatim, dictionary bool
+}
+
+func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
+	q := new(queryFlags)
+	f := cmd.Flags()
+	f.StringVar(&q.from, "from", "", "take the rows from the cells of this `ARRAY`")
+	f.StringArrayVarP(&q.selects, "select", "s", nil, "`LIST` of columns, date parts and aggregates (default: the main grid's columns)")
+	f.StringArrayVarP(&q.wheres, "where", "w", nil, "keep the rows that pass this `FILTER`; several are joined by AND")
+	f.StringVar(&q.orderBy, "order-by", "", "sort by this `KEY`: a selected column, then maybe desc; needs --limit or an aggregate")
+	f.VarP(&q.limit, "limit", "n", "stop after `N` rows")
+	f.Var(&q.partition, "partition", "give only part `I/N` of the rows, with I from 0")
+	choiceFlag(cmd, &q.format, "format", "f", "write in this `FORMAT`", formatTable, formatCSV, formatJSONL, formatArrow, formatParquet, formatPNG)
+	f.StringVarP(&q.output, "output", "o", "", "write to this `FILE`, whose extension implies the format")
+	statsFlag(cmd, &q.stats)
+	f.BoolVar(&q.csvVerbatim, "csv-verbatim", false, "put no ' before CSV text that a spreadsheet would run as a formula")
+	f.BoolVar(&q.dictionary, "dictionary", false, "dictionary-encode dimension columns in Arrow output")
+	completeFlags(cmd, a.completeColumns, "from", "select", "where", "order-by")
+	completeFlags(cmd, cobra.NoFileCompletions, "limit", "partition")
+	return q
+}
+
+// query returns what the flags ask of the library.
+func (q *queryFlags) query() (reader.Query, error) {
+	query := reader.Query{From: q.from, Select: q.selects, OrderBy: q.orderBy, Partition: reader.Partition(q.partition)}
+	if q.limit.given {
+		// The library takes 0 as no limit. With --limit 0 the plan is not run.
+		query.Limit = max(q.limit.value, 1)
+	}
+	for i, text := range q.wheres {
+		where, err := filter.Parse(text)
+		if err != nil {
+			return query, err
+		}
+		if i > 0 {
+			where = filter.And(query.Where, where)
+		}
+		query.Where = where
+	}
+	return query, nil
+}
+
+func (q *queryFlags) wantsNoRows() bool { return q.limit.given && q.limit.value == 0 }
+
+func (q *queryFlags) options() []reader.Option {
+	if q.dictionary {
+		return []reader.Option{reader.WithDictionaries()}
+	}
+	return nil
+}
+
+func (a *app) queryCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "query STORE",
+		Short: "Write the rows that pass a filter, or aggregates of them",
+		Long: `Write the rows that pass a filter, or aggregates of them. With no --format,
+--output or --limit it shows the first rows as a table.
+
+Filters are written as in SQL:
+  lat BETWEEN 35 AND 60    level IN (500, 850)    sst IS NOT NULL    name LIKE 'ab%'
+  time >= '2020-01-31 06:00'    month(time) = 7    season(time) = 'DJF'    index(lat) < 10
+  during(time, '2020-07')    nearest(lat, 48.85)    lon_between(lon, -10, 10)
+and are joined by AND, OR, NOT and brackets.
+
+--select also takes count, sum, mean, min, max, std, date parts and AS. Beside
+an aggregate, the other items are the group keys.`,
+		Example: `  zarrq query era5.zarr --select time,t2m --where "nearest(lat, 48.85) AND nearest(lon, 2.35)"
+  zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
+  zarrq query era5.zarr --select "year(time) AS year, mean(t2m)" --format csv
+  zarrq query era5.zarr --select time,lat,lon,t2m --order-by "t2m desc" --limit 10
+  zarrq query era5.zarr --select "lat, lon, mean(t2m)" --output map.png`,
+	}
+	flags := a.addQueryFlags(cmd)
+	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
+		return a.runQuery(ctx, location, flags)
+	})
+}
+
+func (a *app) runQuery(ctx context.Context, location string, flags *queryFlags) error {
+	query, err := flags.query()
+	if err != nil {
+		return err
+	}
+	if flags.format == "" {
+		if flags.format, err = impliedFormat(flags.output); err != nil {
+			return err
+		}
+	}
+	if !isStdout(flags.output) && samePath(flags.output, flags.stats) {
+		return usagef("--output and --stats name the same file")
+	}
+	out, err := a.createOutput(ctx, flags.output)
+	if err != nil {
+		return err
+	}
+	defer out.discard()
+	if out.terminal && isBinary(flags.format) {
+		return usagef("%s is not for a terminal; give --output FILE, or redirect it", flags.format)
+	}
+
+	write := a.writeRows
+	if flags.format == formatPNG {
+		write = a.writePicture
+	}
+	return a.withStats(ctx, location, flags.stats, func(ds *reader.Dataset) (reader.Stats, error) {
+		rows, err := write(ctx, ds, query, flags, out)
+		// A reader that has seen enough is no failure, and still gets --stats.
+		if err == nil || a.isClosedPipe(err) {
+			err = out.commit()
+		}
+		return reader.Stats{Rows: rows}, err
+	}, flags.options()...)
+}
+
+// samePath reports whether two names stand for one file, outside /dev.
+func samePath(a, b string) bool {
+	a, aErr := filepath.Abs(a)
+	b, bErr := filepath.Abs(b)
+	return aErr == nil && bErr == nil && a == b && filepath.Dir(a) != "/dev"
+}
+
+func (a *app) explainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain STORE",
+		Short: "Show how a query would run, without reading data",
+		Long: `Show how a query would run: which terms of the filter the axes answer exactly,
+which an index narrows and which are left to the rows, and at most how much
+remains to read. It reads no data chunk.
+
+It takes the flags of query, and ignores --format, --output and --csv-verbatim.`,
+		Example: `  zarrq explain era5.zarr --where "during(time, '2020-07') AND t2m > 310"`,
+	}
+	flags := a.addQueryFlags(cmd)
+	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
+		query, err := flags.query()
+		if err != nil {
+			return err
+		}
+		return a.withStats(ctx, location, flags.stats, func(ds *reader.Dataset) (reader.Stats, error) {
+			plan, err := ds.Plan(ctx, query)
+			if err != nil {
+				return reader.Stats{}, err
+			}
+			a.warn(plan.Warnings())
+			text := plan.String()
+			if flags.wantsNoRows() {
+				text = "With --limit 0 nothing is read. The plan for one row:\n" + text
+			}
+			return reader.Stats{}, a.print(text)
+		}, flags.options()...)
+	})
+}

@@ -1,0 +1,178 @@
+package view
+
+import (
+	"cmp"
+	"image/color"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/zarrq/zarrq/reader"
+)
+
+// lineColours are from Okabe and Ito's set, which colour-blind readers can tell apart.
+var lineColours = []color.Color{
+	color.RGBA{0x00, 0x72, 0xb2, 0xff}, color.RGBA{0xd5, 0x5e, 0x00, 0xff}, color.RGBA{0x00, 0x9e, 0x73, 0xff},
+	color.RGBA{0xcc, 0x79, 0xa7, 0xff}, color.RGBA{0xe6, 0x9f, 0x00, 0xff}, color.RGBA{0x56, 0xb4, 0xe9, 0xff},
+	color.Black,
+}
+
+// dottedRows is the most rows for which a line also gets a dot at each.
+const dottedRows = 80
+
+// lines plots values against x, in one panel for each of their units.
+func (c *config) lines(x *measure, values []*measure, fixed []*reader.Column) (*Picture, error) {
+	if len(values) > len(lineColours) {
+		return nil, unplottable("%d lines are too many to tell apart; select at most %d values", len(values), len(lineColours))
+	}
+	x.joinAcrossSeam()
+	var order []int
+	for row, v := range x.values {
+		if !math.IsNaN(v) {
+			order = append(order, row)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(x.values[a], x.values[b]) })
+
+	var panels [][]*line
+	for i, m := range values {
+		l := &line{x: x, y: m, order: order, style: draw.LineStyle{Color: lineColours[i], Width: 1.5 * pixel}}
+		at := slices.IndexFunc(panels, func(p []*line) bool { return m.isAmount() && m.units == p[0].y.units })
+		if at < 0 {
+			at, panels = len(panels), append(panels, nil)
+		}
+		panels[at] = append(panels[at], l)
+	}
+
+	height := c.height
+	if !c.sized {
+		height = 220 + 180*len(panels)
+	}
+	canvas := newCanvas(c.width, height, c.heading(values, fixed))
+	size := canvas.room.Size()
+	size.Y /= vg.Length(len(panels))
+	plots := make([][]*plot.Plot, len(panels))
+	for i, panel := range panels {
+		p := c.linePanel(panel, size)
+		if i < len(panels)-1 {
+			p.X.Label.Text = ""
+		}
+		plots[i] = []*plot.Plot{p}
+	}
+	for i, row := range plot.Align(plots, draw.Tiles{Rows: len(plots), Cols: 1, PadY: margin}, canvas.room) {
+		plots[i][0].Draw(row[0])
+	}
+	return canvas.picture("line plot along " + x.name)
+}
+
+func (c *config) linePanel(lines []*line, size vg.Point) *plot.Plot {
+	p := newPlot()
+	p.Add(plotterFunc(drawGuides))
+	lo, hi := math.Inf(1), math.Inf(-1)
+	var values []*measure
+	for _, l := range lines {
+		p.Add(l)
+		least, greatest := l.y.extent()
+		lo, hi, values = min(lo, least), max(hi, greatest), append(values, l.y)
+	}
+	lo, hi = widened(lo, hi, 0.05)
+	y := values[0]
+	if len(lines) > 1 {
+		y = &measure{name: names(values), units: y.units, values: []float64{0.5}}
+		p.Legend.Top = true
+		for _, l := range lines {
+			p.Legend.Add(shorten(l.y.name, 40), l)
+		}
+		// The legend gets room of its own, above the lines.
+		share := min(float64(vg.Length(len(lines))*16*pixel/(size.Y-60*pixel)), 0.5)
+		hi += (hi - lo) * max(share, 0) / (1 - share)
+	}
+	if c.hasRange {
+		lo, hi = c.lo, c.hi
+	}
+	setAxis(&p.Y, y, lo, hi, size.Y, labelHeight)
+	lo, hi = lines[0].x.extent()
+	lo, hi = widened(lo, hi, 0.015)
+	setAxis(&p.X, lines[0].x, lo, hi, size.X, labelWidth)
+	return p
+}
+
+func drawGuides(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	for _, tick := range p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max) {
+		x := sharp(toX(tick.Value))
+		c.StrokeLine2(guideLine, x, c.Min.Y+pixel, x, c.Max.Y)
+	}
+	for _, tick := range p.Y.Tick.Marker.Ticks(p.Y.Min, p.Y.Max) {
+		y := sharp(toY(tick.Value))
+		c.StrokeLine2(guideLine, c.Min.X+pixel, y, c.Max.X, y)
+	}
+}
+
+// sharp moves a thin line to the middle of a pixel.
+func sharp(at vg.Length) vg.Length { return vg.Length(math.Floor(float64(at/pixel))+0.5) * pixel }
+
+// A line is one value against the key. It breaks where the value is missing.
+type line struct {
+	x, y  *measure
+	order []int // the rows that have a key, by key
+	style draw.LineStyle
+}
+
+// Plot implements plot.Plotter.
+func (l *line) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	dot := draw.GlyphStyle{Color: l.style.Color, Radius: 2.5 * pixel, Shape: draw.CircleGlyph{}}
+	dotted := len(l.order) <= dottedRows
+	if !dotted {
+		dot.Radius = 1.5 * pixel
+	}
+	var run []vg.Point
+	// drawn spares the pixels that hold many short runs from being drawn for each.
+	drawn := make(map[[4]int]bool)
+	flush := func() {
+		if len(run) == 0 {
+			return
+		}
+		first, last := run[0], run[len(run)-1]
+		key := [4]int{int(first.X), int(first.Y), int(last.X), int(last.Y)}
+		if len(run) > 2 || !drawn[key] {
+			drawn[key] = true
+			c.StrokeLines(l.style, c.ClipLinesXY(run)...)
+			for i := 0; i < len(run) && (dotted || len(run) == 1); i++ {
+				c.DrawGlyph(dot, run[i])
+			}
+		}
+		run = run[:0]
+	}
+	for _, row := range l.order {
+		if v := l.y.values[row]; math.IsNaN(v) {
+			flush()
+		} else {
+			// Far outside the range the slope makes no difference, but overflow would.
+			const far = 1e6 * pixel
+			run = extend(run, vg.Point{X: toX(l.x.values[row]), Y: min(max(toY(v), -far), far)})
+		}
+	}
+	flush()
+}
+
+// extend adds a point to a line. Within one column of pixels it keeps only the
+// first, the lowest, the highest and the last, which look the same as all.
+func extend(run []vg.Point, next vg.Point) []vg.Point {
+	n := len(run)
+	if n < 4 || int(run[n-4].X/pixel) != int(next.X/pixel) {
+		return append(run, next)
+	}
+	a, b, c := run[n-3].Y, run[n-2].Y, run[n-1].Y
+	run[n-3].Y, run[n-2].Y, run[n-1] = min(a, b, c), max(a, b, c), next
+	return run
+}
+
+// Thumbnail implements plot.Thumbnailer, for the legend.
+func (l *line) Thumbnail(c *draw.Canvas) {
+	c.StrokeLine2(l.style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
+}
