@@ -141,11 +141,11 @@ func TestStoreOpen(t *testing.T) {
 	}
 
 	for loc, want := range map[string]error{
-		"":                             zarr.ErrNotFound,
-		filepath.Join(dir, "none"):     zarr.ErrNotFound,
-		filepath.Join(dir, "none.zip"): fs.ErrNotExist,
+		"":                              zarr.ErrNotFound,
+		filepath.Join(dir, "none"):      zarr.ErrNotFound,
+		filepath.Join(dir, "none.zip"):  fs.ErrNotExist,
 		filepath.Join(dir, "notes.txt"): zarr.ErrNotZarr,
-		"s3://bucket/a?sig=secret":     zarr.ErrScheme,
+		"s3://bucket/a?sig=secret":      zarr.ErrScheme,
 	} {
 		if _, err := zarr.OpenStore(t.Context(), loc); !errors.Is(err, want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want %v", loc, err, want)

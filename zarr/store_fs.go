@@ -163,7 +163,7 @@ func (s *fsStore) Get(ctx context.Context, key string, req Request) (Object, err
 	if err != nil {
 		return Object{}, s.explain(key, key, err)
 	}
-	defer f.Close() //nolint:errcheck // Only read.
+	defer f.Close()
 	obj, err := storeReadFile(f, byterange.Request(req))
 	if err != nil {
 		return Object{}, s.fail(key, err)

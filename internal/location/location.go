@@ -94,7 +94,7 @@ func LocalPath(loc string) (path string, ok bool) {
 // and never part of the host's name.
 func AddSuffix(loc, suffix string) string {
 	if !IsURL(loc) {
-		path := strings.TrimRight(loc, "/"+string(filepath.Separator))
+		path := strings.TrimRightFunc(loc, func(c rune) bool { return c == '/' || c == filepath.Separator })
 		if last := filepath.Base(loc); last == "." || last == ".." {
 			if abs, err := filepath.Abs(loc); err == nil {
 				path = abs

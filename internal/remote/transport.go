@@ -93,7 +93,7 @@ func (b *Body) Read(p []byte) (int, error) {
 	if n > 0 {
 		b.Alive()
 	}
-	if err != nil && err != io.EOF { //nolint:errorlint // Readers return io.EOF itself.
+	if err != nil && err != io.EOF {
 		b.Err = Passing(Scrub(err), 0)
 		err = b.Err
 	}

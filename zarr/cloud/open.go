@@ -151,11 +151,12 @@ func takeBool(query url.Values, name string, unset bool) (bool, error) {
 
 // leftOver refuses the parameters that nobody took.
 func leftOver(query url.Values, known string) error {
-	for _, name := range slices.Sorted(maps.Keys(query)) {
-		if query.Get(name) == "" {
-			name = "..." // with no value, the name may be a token
-		}
-		return fmt.Errorf("unknown URL parameter %q (known: %s)", name, known)
+	if len(query) == 0 {
+		return nil
 	}
-	return nil
+	name := slices.Sorted(maps.Keys(query))[0]
+	if query.Get(name) == "" {
+		name = "..." // with no value, the name may be a token
+	}
+	return fmt.Errorf("unknown URL parameter %q (known: %s)", name, known)
 }

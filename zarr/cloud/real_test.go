@@ -56,6 +56,7 @@ func TestRealS3(t *testing.T) {
 
 	url := "s3://data/s.zarr?endpoint=" + endpoint
 	storetest.Run(t, open(t, url), uploader("s.zarr", upload))
+	checkQueries(t, "s3://data/q.zarr?endpoint="+endpoint, uploader("q.zarr", upload))
 	wantNoBucket(t, open(t, "s3://other/s.zarr?endpoint="+endpoint))
 	if _, err := get(t, open(t, url, cloud.WithAnonymous()), "zarr.json"); !errors.Is(err, zarr.ErrForbidden) {
 		t.Errorf("anonymous on a private bucket: %v", err)
@@ -78,6 +79,7 @@ func TestRealAzure(t *testing.T) {
 	}
 
 	storetest.Run(t, open(t, "azblob://data/s.zarr"), uploader("s.zarr", upload))
+	checkQueries(t, "azblob://data/q.zarr", uploader("q.zarr", upload))
 	wantNoBucket(t, open(t, "azblob://other/s.zarr"))
 	_, err = get(t, open(t, "azblob://data/s.zarr", cloud.WithAnonymous()), "zarr.json")
 	wantFault(t, err, "status 403")

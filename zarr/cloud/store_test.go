@@ -126,9 +126,9 @@ func TestBadURLs(t *testing.T) {
 	}
 }
 
-// A program that imports only the core packages must stay small and quick to start.
+// A program that imports only reader must stay small and quick to start.
 func TestOthersLinkNoSDK(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "..").Output()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../reader").Output()
 	must(t, err)
 	if !strings.Contains(string(out), "net/http\n") {
 		t.Fatalf("not a list of dependencies: %s", out)
