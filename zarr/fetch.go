@@ -94,10 +94,15 @@ func (a *Array) fetchPlain(ctx context.Context, c *Chunk, req ChunkRequest) (err
 		if a.paysInParts(req.Cells, -1) {
 			o := &object{a: a, key: key}
 			err := o.fetchParts(ctx, c, req.Cells, span{0, -1})
-			if c.info = o.info; !errors.Is(err, errChanged) && !errors.Is(err, errUnpinnable) {
+			if err == nil {
+				c.info = o.info
+				return nil
+			}
+			c.drop()
+			// One request for the whole needs no pin.
+			if !errors.Is(err, errChanged) && !errors.Is(err, errUnpinnable) {
 				return err
 			}
-			c.drop() // one request for the whole needs no pin
 		}
 		obj, owned, err := a.h.getPooled(ctx, key, Request{Limit: int64(a.inner.Stored.Max)})
 		if errors.Is(err, ErrTooLarge) {

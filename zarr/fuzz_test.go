@@ -1,6 +1,8 @@
 package zarr_test
 
 import (
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -43,26 +45,49 @@ func FuzzMetadata(f *testing.F) {
 		}
 		f.Add(strings.Join(strings.Fields(metadataOf(fixtures()[name])), ""), chunk)
 	}
-	f.Fuzz(func(t *testing.T, meta, chunk string) {
-		for _, name := range []string{"zarr.json", ".zarray", ".zmetadata"} {
-			content := files{name: meta}
-			for _, key := range strings.Fields("0 0.0 0.0.0 c c/0 c/0/0 c/0/0/0") {
-				content[key] = chunk
-			}
-			s := content.store()
-			s.Local = true
-			node, _ := zarr.Open(t.Context(), s, "", fuzzLimits)
-			nodes := []zarr.Node{node}
-			if node.Group != nil {
-				nodes, _ = node.Group.Members(t.Context())
-			}
-			for _, node := range nodes {
-				if node.Array != nil {
-					exercise(t, node.Array)
-				}
+	f.Fuzz(exerciseMetadata)
+}
+
+func exerciseMetadata(t *testing.T, meta, chunk string) {
+	for _, name := range []string{"zarr.json", ".zarray", ".zmetadata"} {
+		content := files{name: meta}
+		for _, key := range strings.Fields("0 0.0 0.0.0 c c/0 c/0/0 c/0/0/0") {
+			content[key] = chunk
+		}
+		s := content.store()
+		s.Local = true
+		node, _ := zarr.Open(t.Context(), s, "", fuzzLimits)
+		nodes := []zarr.Node{node}
+		if node.Group != nil {
+			nodes, _ = node.Group.Members(t.Context())
+		}
+		for _, node := range nodes {
+			if node.Array != nil {
+				exercise(t, node.Array)
 			}
 		}
-	})
+	}
+}
+
+// TestOddValuesInMetadata puts values in place of others, which a fuzzer of bytes is slow to do.
+func TestOddValuesInMetadata(t *testing.T) {
+	value := regexp.MustCompile(`[:\[,]("[^"]*"|-?[\d.]+|null|\[[\d,]*\])[,\]}]`)
+	odd := strings.Fields(`null 0 1 2 3 -1 255 1e9 4611686018427387903 0.5 NaN true "" [] {} [1] [0,0] [1,0] [2,1,0] [[1]] [4,6,8]
+		"bytes" "transpose" "vlen-utf8" "sharding_indexed" "crc32c" "blosc" "packbits" "delta" "shuffle" "astype" "lzma" "big" "F"
+		"string" "bool" "complex64" "r8" "float16" "|O" "|S0" ">U1" ">c8" "|b1" "<M8[s]"`)
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, name := range fixtureNames("arrays/") {
+		f := fixtures()[name]
+		meta, chunk := strings.Join(strings.Fields(metadataOf(f)), ""), ""
+		if keys := f.chunkKeys(); len(keys) > 0 {
+			chunk = f[keys[0]]
+		}
+		places := value.FindAllStringSubmatchIndex(meta, -1)
+		for range 40 {
+			at := places[random.IntN(len(places))]
+			exerciseMetadata(t, meta[:at[2]]+odd[random.IntN(len(odd))]+meta[at[3]:], chunk)
+		}
+	}
 }
 
 // fuzzChunks replaces the first stored object of the fixtures whose names contain a word.

@@ -73,6 +73,7 @@ func TestFillValues(t *testing.T) {
 		{"|b1", `1`, []bool{true}}, {"|b1", `"False"`, []bool{false}}, {"|b1", `null`, []bool{false}},
 		{"|S4", `"6Q=="`, []string{"é"}}, {"|S4", `"n/a"`, []string{"n/a"}}, {"|S4", `0`, []string{"0"}}, {"|S4", `null`, []string{""}},
 		{">U2", `"äöü"`, []string{"äö"}}, {"<U5", `-99`, []string{"-99"}}, {"|V2", `"AQI="`, [][]byte{{1, 2}}}, {"|V2", `null`, [][]byte{{0, 0}}},
+		{"|V2", `[1,255]`, [][]byte{{1, 255}}}, {"|V1", `[7]`, [][]byte{{7}}}, {"|V2", `0`, [][]byte{{0, 0}}},
 	} {
 		a := openArray(t, files{".zarray": v2(fmt.Sprintf(`"shape":[1],"dtype":%q,"fill_value":%s`, c.dtype, c.fill))}.store())
 		wantEqual(t, c.dtype+c.fill, spell(t, readAll(t, a)), spell(t, c.want))
@@ -159,6 +160,7 @@ func TestRefusals(t *testing.T) {
 		{v3(chunked("[-2]")), "chunk", nil},
 		{v3(chunked("[1,1]")), "chunk", nil},
 		{v3(`"codecs":["zstd"]`), "bytes", nil},
+		{v3(`"data_type":"bool","codecs":["packbits"]`), "packbits", unsupported}, // not that of numcodecs
 		{v3(`"codecs":["bytes","bytes"]`), "place", nil},
 		{v3(`"codecs":["vlen-utf8"]`), "numbers", nil},
 		{v3(`"data_type":"string"`), "variable", nil},
@@ -305,6 +307,8 @@ func TestOwnCodecs(t *testing.T) {
 	wantEqual(t, "shape", specs[0].Shape, []int64{2})
 	_, err := tryRead(t, files{".zarray": v2(`"compressor":{"id":"add"}`)}.store(), "", add)
 	wantError(t, err, "n is missing")
+	_, err = tryRead(t, files{".zarray": v2(`"compressor":{"id":"add"}`)}.store(), "", zarr.WithCodec("add", nil))
+	wantError(t, err, "no decoder")
 	for _, chunk := range []string{"\x01", "\x01\x02\x03"} {
 		_, err = tryRead(t, files{".zarray": v2(`"compressor":{"id":"add","n":3}`), "0": chunk}.store(), "", add)
 		wantError(t, err, "add", "expected")

@@ -1,6 +1,7 @@
 package zarr
 
 import (
+	"errors"
 	"math"
 
 	"github.com/zarrq/zarrq/internal/codec"
@@ -106,7 +107,15 @@ func WithCodec(name string, build func(CodecSpec) (Decoder, error)) Option {
 			c.codecs = map[string]codec.Custom{}
 		}
 		c.codecs[codec.PlainName(name)] = func(config map[string]any, t dtype.Type, shape []int) (func(dst, src []byte) (int, error), error) {
-			return build(CodecSpec{Config: config, DataType: dataTypeOf(t), Shape: convertInts[int64](shape)})
+			var decode Decoder
+			var err error
+			if build != nil {
+				decode, err = build(CodecSpec{Config: config, DataType: dataTypeOf(t), Shape: convertInts[int64](shape)})
+			}
+			if decode == nil && err == nil {
+				err = errors.New("WithCodec supplied no decoder")
+			}
+			return decode, err
 		}
 	}
 }

@@ -240,7 +240,7 @@ func (b *builder) buildV3(specs []Spec, ranged bool) (*Pipeline, error) {
 		}
 	}
 	if !b.serialized {
-		return nil, errors.New(`the codecs lack one that turns cells into bytes, such as "bytes"`)
+		return nil, fmt.Errorf(`codecs %q with none that turns cells into bytes, such as "bytes": %w`, b.p.Names, errors.ErrUnsupported)
 	}
 	return b.finish(), nil
 }

@@ -3,7 +3,11 @@ package codec
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
+
+	"github.com/zarrq/zarrq/internal/dtype"
 )
 
 // Whole codecs are tested in package zarr, on chunks that zarr-python wrote.
@@ -26,6 +30,37 @@ func TestTransposeAgreesWithStoredPlace(t *testing.T) {
 		for cell := range p.Cells {
 			if !bytes.Equal(dst[cell*size:][:size], src[p.StoredPlace(cell)*size:][:size]) {
 				t.Fatalf("shape %v, order %v, size %d: cell %d is wrong", p.Shape, p.Order, size, cell)
+			}
+		}
+	}
+}
+
+func TestCastBetweenAllTypes(t *testing.T) {
+	var types []dtype.Type
+	for name := range strings.FieldsSeq("b1 i1 u1 <i2 >u2 >i4 <u4 <i8 >u8 >f2 <f4 >f8") {
+		parsed, _ := dtype.ParseNumPy(name)
+		types = append(types, parsed)
+	}
+	cell := func(t dtype.Type, value string) []byte {
+		if t.Kind == dtype.Bool {
+			value = "1"
+		}
+		b, _ := t.Fill(value, false)
+		if t.Big {
+			slices.Reverse(b)
+		}
+		return b
+	}
+	for _, from := range types {
+		for _, to := range types {
+			value := "100"
+			if from.Kind == dtype.Bool {
+				value = "1"
+			}
+			const n = 1500 // more than a block
+			got := make([]byte, n*to.Size)
+			if cast(got, bytes.Repeat(cell(from, value), n), to, from); !bytes.Equal(got, bytes.Repeat(cell(to, value), n)) {
+				t.Errorf("%v to %v gives % x", from, to, got[:to.Size])
 			}
 		}
 	}

@@ -201,10 +201,9 @@ func (p *parser) word() (any, error) {
 	case "true", "false":
 		v = word == "true"
 	default:
-		f, ok := 0.0, isNumber(word)
-		if ok {
+		if isNumber(word) {
 			v = json.Number(word)
-		} else if f, ok = parseFloat(word); !ok {
+		} else if f, ok := parseFloat(word); !ok {
 			return nil, p.expected("a value")
 		} else if math.IsNaN(f) || math.IsInf(f, 0) {
 			v = f

@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import netCDF4
+import netCDF4  # type: ignore[import-not-found, unused-ignore]
 import numcodecs as nc
 import numpy as np
 import numpy.typing as npt
@@ -71,7 +71,7 @@ def data_types() -> Iterator[Case]:
             values += 0.5j
         if values.dtype.kind in "Mm":
             values[0, 3] = "NaT"
-        label = name.translate(str.maketrans({"?": "bool", "<": "", ">": "big_", "[": "_", "]": ""}))
+        label = name.strip("<]").replace("?", "bool").replace(">", "big_").replace("[", "_")
         label = label.replace("M8", "date").replace("m8", "delta").replace("U3", "utf32")
         plain = {"chunks": (2, 3), "compressors": None}
         yield f"type_{label}_v2", values, {**plain, "zarr_format": 2}
