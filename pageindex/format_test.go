@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,8 +15,8 @@ import (
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/zarrq/zarrq/pageindex/internal/keys"
 	"github.com/zarrq/zarrq/pageindex/internal/pages"
 )
 
@@ -163,6 +164,14 @@ func TestAMergeRefusesADamagedPage(t *testing.T) {
 	}
 }
 
+func TestMergedPagesMustHoldValuesOfTheType(t *testing.T) {
+	short := []keys.Key{{S: "abc"}}
+	table := pageTable{pageFile{rows: []uint32{1}, ends: []uint64{9}, sums: []uint32{0}}, short, short}
+	if _, err := table.encode(must(keys.TypeOf(&arrow.Decimal128Type{Precision: 9}))); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // onlyOurErrors fails unless a hostile index is read, or refused for one of the stated reasons.
 func onlyOurErrors(t *testing.T, files Files) {
 	if err := readAll(t, files); err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrVersion) {
@@ -183,47 +192,90 @@ func FuzzManifest(f *testing.F) {
 	})
 }
 
-// FuzzSegment changes a few bytes of one Arrow file, and makes its checksum agree.
+// arrowFiles is the most Arrow files of a fixture.
+const arrowFiles = 9
+
+// forge edits one Arrow file of a fixture, and makes its checksum agree.
+func forge(fixture memFiles, which int, edit func(data []byte)) memFiles {
+	files := maps.Clone(fixture)
+	m := must(decodeManifest(files[manifestFile]))
+	s := []*segmentEntry{&m.Indexes[0].Segments[0], &m.Indexes[0].Segments[1], &m.Indexes[1].Segments[0]}[which%3]
+	i := which / 3 % (2 + int(m.Indexes[0].Kind))
+	name, sum := s.Folder+"/"+[]string{lookupFile, partsFile, boundsFile}[i], []*fileSum{&s.Lookup, &s.Parts, &s.Bounds}[i]
+	data := bytes.Clone(files[name])
+	edit(data)
+	sum.CRC32C = checksum(data)
+	files[name], files[manifestFile] = data, must(m.encode())
+	return files
+}
+
+func TestForgedSegmentsAreReadOrRefused(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 10))
+	for _, dir := range fixtures {
+		fixture := snapshot(t, dir)
+		for i := range 1500 {
+			onlyOurErrors(t, forge(fixture, i%arrowFiles, func(data []byte) {
+				data[len(data)/4+rng.IntN(len(data)/2)] ^= 1 << rng.IntN(8) // the batch lies in the middle
+			}))
+		}
+	}
+}
+
 func FuzzSegment(f *testing.F) {
 	folders := []memFiles{snapshot(f, fixtures[Chunks]), snapshot(f, fixtures[Values])}
-	for i := range 18 {
+	for i := range 2 * arrowFiles {
 		f.Add(uint8(i), uint16(i*53), []byte{0xff, 0xff, 0xff, 0x7f}, uint16(i*71), []byte{1})
 	}
 	f.Fuzz(func(t *testing.T, which uint8, at uint16, patch []byte, at2 uint16, patch2 []byte) {
-		files := maps.Clone(folders[which%2])
-		m := must(decodeManifest(files[manifestFile]))
-		s := []*segmentEntry{&m.Indexes[0].Segments[0], &m.Indexes[0].Segments[1], &m.Indexes[1].Segments[0]}[which/2%3]
-		i := which / 6 % (2 + which%2)
-		name, sum := s.Folder+"/"+[]string{lookupFile, partsFile, boundsFile}[i], []*fileSum{&s.Lookup, &s.Parts, &s.Bounds}[i]
-		data := bytes.Clone(files[name])
-		copy(data[int(at)%len(data):], patch)
-		copy(data[int(at2)%len(data):], patch2)
-		sum.CRC32C = checksum(data)
-		files[name], files[manifestFile] = data, must(m.encode())
-		onlyOurErrors(t, files)
+		onlyOurErrors(t, forge(folders[which%2], int(which/2), func(data []byte) {
+			copy(data[int(at)%len(data):], patch)
+			copy(data[int(at2)%len(data):], patch2)
+		}))
 	})
 }
 
-func FuzzLookup(f *testing.F) {
-	queries := []Query{Range(Bound{}, Bound{}), IsNull()}
-	for _, l := range ladders() {
-		last := len(l.values) - 1
-		batch := lookupBatch(l.array([]int{null, 0, 1, last * 2 / 3}[:min(4, last+2)], false), l.array([]int{null, last, 1, last}[:min(4, last+2)], false), nil)
-		f.Add(must(must(NewLookup(batch)).MarshalBinary()))
-		queries = append(queries, Equal(l.values[1]))
+func (l ladder) lookupFile() []byte {
+	last := len(l.values) - 1
+	batch := lookupBatch(l.array([]int{null, 0, 1, 1}, false), l.array([]int{null, last, 1, max(1, last*2/3)}, false), nil)
+	return must(must(NewLookup(batch)).MarshalBinary())
+}
+
+// useLookup fails if a file is accepted, and then cannot be used.
+func useLookup(t *testing.T, file []byte) {
+	l, err := ParseLookup(file)
+	if err != nil {
+		return
 	}
-	f.Fuzz(func(t *testing.T, file []byte) {
-		l, err := ParseLookup(file)
-		if err != nil {
-			return
+	for _, q := range []Query{Range(Bound{}, Bound{}), IsNull(), In(0, 1), Prefix("a"), Equal(true)} {
+		if hits, err := l.Search(nil, q); len(hits) > len(l.pageIdx) || err != nil && !errors.Is(err, ErrType) {
+			t.Fatalf("%d hits, %v", len(hits), err)
 		}
-		for _, q := range queries {
-			if hits, err := l.Search(nil, q); len(hits) > len(l.pageIdx) || err != nil && !errors.Is(err, ErrType) {
-				t.Fatalf("%d hits, %v", len(hits), err)
+	}
+	for row := l.first; row < len(l.pageIdx); row++ {
+		if lo, hi := l.min.Key(row), l.max.Key(row); lo.Compare(hi) > 0 {
+			t.Fatalf("row %d runs from %v to %v", row, lo, hi)
+		}
+	}
+}
+
+func TestALookupWithAnyByteChangedIsUsableOrRefused(t *testing.T) {
+	for _, l := range ladders() {
+		if !slices.Contains([]arrow.Type{arrow.FLOAT32, arrow.BOOL, arrow.DECIMAL128, arrow.STRING, arrow.LARGE_BINARY, arrow.STRING_VIEW, arrow.FIXED_SIZE_BINARY}, l.typ.ID()) {
+			continue
+		}
+		file := l.lookupFile()
+		for at, was := range file {
+			for _, file[at] = range []byte{was + 1, was - 1, was ^ 0x80, 0x7f} {
+				useLookup(t, file)
 			}
+			file[at] = was
 		}
-		if i := slices.IndexFunc(l.batch.Columns(), func(c arrow.Array) bool { return array.Validate(c) != nil }); i >= 0 {
-			t.Fatalf("column %d: %v", i, array.Validate(l.batch.Column(i)))
-		}
-	})
+	}
+}
+
+func FuzzLookup(f *testing.F) {
+	for _, l := range ladders() {
+		f.Add(l.lookupFile())
+	}
+	f.Fuzz(useLookup)
 }

@@ -117,6 +117,11 @@ func encodeParts(t *keys.Type, parts []*newPart) (table, bounds []byte, err erro
 
 // encode returns the lookup of a segment's pages.
 func (p *pageTable) encode(t *keys.Type) ([]byte, error) {
+	for i := range p.lo {
+		if !t.Holds(p.lo[i]) || !t.Holds(p.hi[i]) {
+			return nil, damaged("a page holds a value that is not of type %s", t.Arrow)
+		}
+	}
 	nulls, order := make([]uint32, len(p.rows)), make([]uint32, len(p.rows))
 	copy(nulls, p.rows[:p.nullPages])
 	for i := range order {
