@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 # Some rows of an answer, as columns of equal size. Times are seconds since 1970.
 Batch = Sequence[NDArray[Any]]
 
-QUICK, SLOW = 0.2, 6.0
+QUICK, SLOW = 0.2, 4.0
 
 
 class Answer(TypedDict):
