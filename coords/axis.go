@@ -112,7 +112,7 @@ func newAxis[T cmp.Ordered](v []T, nulls []bool, e element[T], fit func([]T) seq
 	if nulls != nil && len(nulls) != len(v) {
 		return nil, fmt.Errorf("coords: %d null flags for %d values", len(nulls), len(v))
 	}
-	a := &Axis{n: int64(len(v)), class: e.class(), order: Unsorted, nulls: flagged(nulls)}
+	a := &Axis{n: int64(len(v)), class: e.Class(), order: Unsorted, nulls: flagged(nulls)}
 	if a.nulls.IsEmpty() {
 		if fit != nil && len(v) > 1 {
 			if formula := fit(v); formula != nil {
@@ -132,7 +132,7 @@ func newAxis[T cmp.Ordered](v []T, nulls []bool, e element[T], fit func([]T) seq
 
 func formulaAxis[T cmp.Ordered](formula sequence[T], n int64, order Order, e element[T]) *Axis {
 	values := &sorted[T]{seq: formula, n: n, descending: order == Descending, element: e}
-	return &Axis{n: n, class: e.class(), order: order, arithmetic: true, values: values}
+	return &Axis{n: n, class: e.Class(), order: order, arithmetic: true, values: values}
 }
 
 func flagged(flags []bool) Set {
@@ -158,7 +158,7 @@ func nans[T cmp.Ordered](v []T) Set {
 	return b.set()
 }
 
-func isNaN[T cmp.Ordered](x T) bool { return x != x } //nolint:gocritic,staticcheck // the only generic test for NaN
+func isNaN[T cmp.Ordered](x T) bool { return x != x }
 
 // Len returns the number of positions, nulls included.
 func (a *Axis) Len() int64 { return a.n }

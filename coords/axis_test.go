@@ -153,7 +153,7 @@ func checkNumbers[T exact.Real](t *testing.T) {
 		if rng.IntN(4) == 0 {
 			start, step = special[rng.IntN(len(special))], []T{1, greatest / 3, -step}[rng.IntN(3)]
 		}
-		v := generate(n, func(i int) T { return start + T(T(i)*step) })
+		v := generate(n, func(i int) T { return start + T(i)*step })
 		var nulls []bool
 		if rng.IntN(2) == 0 {
 			v = generate(n, func(int) T { return T(rng.IntN(4*n)-n) / 2 })

@@ -30,14 +30,13 @@ type formula struct {
 
 // at converts each product, which forbids the compiler to fuse it with the sum.
 func (f *formula) at(p int64) float64 {
-	if f.recipe == sum32 {
+	switch f.recipe {
+	case sum:
+		return f.start + float64(float64(p)*f.step)
+	case sum32:
 		return float64(float32(f.start) + float32(float32(p)*float32(f.step)))
 	}
-	x := f.start + float64(float64(p)*f.step)
-	if f.recipe == quotient {
-		x /= f.divisor
-	}
-	return x
+	return (f.start + float64(float64(p)*f.step)) / f.divisor
 }
 
 // floats is a strictly monotonic sequence whose inner values come from a formula.
@@ -69,7 +68,7 @@ candidates:
 			continue
 		}
 		for _, p := range probes {
-			if s.at(p) != v[p] {
+			if s.At(p) != v[p] {
 				continue candidates
 			}
 		}
@@ -152,7 +151,7 @@ func (s *floats[T]) mismatch(v []T) int64 {
 	return -1
 }
 
-func (s *floats[T]) at(p int64) T {
+func (s *floats[T]) At(p int64) T {
 	switch p {
 	case 0:
 		return s.first
@@ -162,7 +161,7 @@ func (s *floats[T]) at(p int64) T {
 	return T(s.formula.at(p))
 }
 
-func (s *floats[T]) fill(dst []T, start int64) {
+func (s *floats[T]) Fill(dst []T, start int64) {
 	if len(dst) == 0 {
 		return
 	}
@@ -171,11 +170,11 @@ func (s *floats[T]) fill(dst []T, start int64) {
 		dst[i] = T(f.at(start + int64(i)))
 	}
 	last := len(dst) - 1
-	dst[0], dst[last] = s.at(start), s.at(start+int64(last))
+	dst[0], dst[last] = s.At(start), s.At(start+int64(last))
 }
 
-// locate corrects a guess. That takes few steps: values that all differ are each rounded by less than about a step.
-func (s *floats[T]) locate(c cut[T]) int64 {
+// Locate corrects a guess. That takes few steps: values that all differ are each rounded by less than about a step.
+func (s *floats[T]) Locate(c cut[T]) int64 {
 	descending := s.density < 0
 	switch {
 	case c.isAbove(s.first) == descending:
@@ -184,10 +183,10 @@ func (s *floats[T]) locate(c cut[T]) int64 {
 		return s.n
 	}
 	p := min(int64((float64(c.at)-float64(s.first))*s.density)+1, s.n-1)
-	for c.isAbove(s.at(p)) != descending {
+	for c.isAbove(s.At(p)) != descending {
 		p++
 	}
-	for c.isAbove(s.at(p-1)) == descending {
+	for c.isAbove(s.At(p-1)) == descending {
 		p--
 	}
 	return p

@@ -10,7 +10,7 @@ import (
 // arange and linspace round where NumPy's functions do.
 func arange[T float](start, step float64, n int) []T {
 	first, second := T(start), T(start+step)
-	v := generate(n, func(i int) T { return first + T(T(i)*(second-first)) })
+	v := generate(n, func(i int) T { return first + T(float64(i)*float64(second-first)) })
 	v[1] = second
 	return v
 }

@@ -33,7 +33,7 @@ type guide struct {
 	before [guideSamples + 1]uint16
 }
 
-func (numberElement[T]) sequence(v []T, descending bool) sequence[T] {
+func (numberElement[T]) Sequence(v []T, descending bool) sequence[T] {
 	if len(v) < guideLeast {
 		return &explicit[T]{values: v, descending: descending}
 	}
@@ -68,7 +68,7 @@ func (g *guide) bucket(x float64) int {
 	return 0
 }
 
-func (s *guided[T]) locate(c cut[T]) int64 {
+func (s *guided[T]) Locate(c cut[T]) int64 {
 	g := s.guide.Load()
 	if g == nil {
 		if s.searches.Add(1) == guideAfter {

@@ -19,11 +19,11 @@ func checkGuide[T exact.Real](t *testing.T, name string, wantGuide bool, value f
 			if descending {
 				slices.Reverse(v)
 			}
-			s := numberElement[T]{}.sequence(v, descending).(*guided[T])
+			s := numberElement[T]{}.Sequence(v, descending).(*guided[T])
 			for i := 0; i < n; i += 1 + n/3000 {
 				for _, x := range []T{v[i], v[n-1-i], v[i] + 1, v[i] / 2, least, greatest} {
 					c := cut[T]{x, i%3 == 0}
-					if got, want := s.locate(c), s.explicit.locate(c); got != want {
+					if got, want := s.Locate(c), s.explicit.Locate(c); got != want {
 						t.Fatalf("%s: %v is at %d, want %d", name, c, got, want)
 					}
 				}

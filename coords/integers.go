@@ -38,17 +38,17 @@ func (s *integers[T]) step() T {
 	return T(s.stride)
 }
 
-func (s *integers[T]) at(p int64) T { return s.first + T(p)*s.step() }
+func (s *integers[T]) At(p int64) T { return s.first + T(p)*s.step() }
 
-func (s *integers[T]) fill(dst []T, start int64) {
-	x, step := s.at(start), s.step()
+func (s *integers[T]) Fill(dst []T, start int64) {
+	x, step := s.At(start), s.step()
 	for i := range dst {
 		dst[i] = x
 		x += step
 	}
 }
 
-func (s *integers[T]) locate(c cut[T]) int64 {
+func (s *integers[T]) Locate(c cut[T]) int64 {
 	descending := s.last < s.first
 	switch {
 	case s.n == 0 || c.isAbove(s.first) == descending:

@@ -60,14 +60,14 @@ func (a *Axis) limit(b Bound) (limit, error) {
 
 // An element knows the type T of the values of an axis.
 type element[T cmp.Ordered] interface {
-	class() class
-	// near returns a T such that no other lies between it and k, and whether it is below (-1), equal to or above (+1) k.
-	near(k key) (t T, order int)
-	float32Exact(v []T) bool
-	// sequence returns the best way to search sorted values.
-	sequence(v []T, descending bool) sequence[T]
-	// sort sorts v, and positions along with it. Ties keep their order.
-	sort(v []T, positions []int64)
+	Class() class
+	// Near returns a T such that no other lies between it and k, and whether it is below (-1), equal to or above (+1) k.
+	Near(k key) (t T, order int)
+	Float32Exact(v []T) bool
+	// Sequence returns the best way to search sorted values.
+	Sequence(v []T, descending bool) sequence[T]
+	// Sort sorts v, and positions along with it. Ties keep their order.
+	Sort(v []T, positions []int64)
 }
 
 // A cut divides the values of a type in two: just before at, or just after it.
@@ -78,7 +78,7 @@ type cut[T cmp.Ordered] struct {
 
 // cutAt returns the cut that falls just before k, or just after it.
 func cutAt[T cmp.Ordered](e element[T], k key, after bool) cut[T] {
-	t, order := e.near(k)
+	t, order := e.Near(k)
 	return cut[T]{t, order < 0 || order == 0 && after}
 }
 
@@ -92,11 +92,11 @@ func (c cut[T]) isAbove(x T) bool {
 
 type numberElement[T exact.Real] struct{}
 
-func (numberElement[T]) class() class { return numberClass }
+func (numberElement[T]) Class() class { return numberClass }
 
-func (numberElement[T]) near(k key) (T, int) { return exact.Near[T](k.number) }
+func (numberElement[T]) Near(k key) (T, int) { return exact.Near[T](k.number) }
 
-func (numberElement[T]) float32Exact(v []T) bool {
+func (numberElement[T]) Float32Exact(v []T) bool {
 	for _, x := range v {
 		if _, ok := exact.As[float32](exact.From(x)); !ok {
 			return false
@@ -107,13 +107,13 @@ func (numberElement[T]) float32Exact(v []T) bool {
 
 type textElement struct{}
 
-func (textElement) class() class { return textClass }
+func (textElement) Class() class { return textClass }
 
-func (textElement) near(k key) (string, int) { return k.text, 0 }
+func (textElement) Near(k key) (string, int) { return k.text, 0 }
 
-func (textElement) float32Exact([]string) bool { return false }
+func (textElement) Float32Exact([]string) bool { return false }
 
-func (textElement) sequence(v []string, descending bool) sequence[string] {
+func (textElement) Sequence(v []string, descending bool) sequence[string] {
 	return &explicit[string]{values: v, descending: descending}
 }
 

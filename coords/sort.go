@@ -10,8 +10,8 @@ import (
 	"github.com/zarrq/zarrq/internal/exact"
 )
 
-// sort is a radix sort, which on millions of values is several times faster than one that compares.
-func (numberElement[T]) sort(v []T, positions []int64) {
+// Sort is a radix sort, which on millions of values is several times faster than one that compares.
+func (numberElement[T]) Sort(v []T, positions []int64) {
 	const digitBits = 11
 	const mask = 1<<digitBits - 1
 	if slices.IsSorted(v) {
@@ -58,7 +58,7 @@ func sortBits[T exact.Real](x T) uint64 {
 	return uint64(x)
 }
 
-func (textElement) sort(v []string, positions []int64) {
+func (textElement) Sort(v []string, positions []int64) {
 	type entry struct {
 		text string
 		at   int64

@@ -4,10 +4,10 @@ import "cmp"
 
 // A sequence is values that ascend or descend: a slice, or a formula.
 type sequence[T cmp.Ordered] interface {
-	at(p int64) T
-	fill(dst []T, start int64)
-	// locate returns the number of positions, from the first, that lie before c is crossed.
-	locate(c cut[T]) int64
+	At(p int64) T
+	Fill(dst []T, start int64)
+	// Locate returns the number of positions, from the first, that lie before c is crossed.
+	Locate(c cut[T]) int64
 }
 
 // sorted answers lookups on a sequence. A rank counts from the least value, whichever way the sequence runs.
@@ -21,7 +21,7 @@ type sorted[T cmp.Ordered] struct {
 
 func newSorted[T cmp.Ordered](v []T, order Order, ties bool, e element[T]) *sorted[T] {
 	descending := order == Descending
-	return &sorted[T]{seq: e.sequence(v, descending), n: int64(len(v)), descending: descending, ties: ties, element: e}
+	return &sorted[T]{seq: e.Sequence(v, descending), n: int64(len(v)), descending: descending, ties: ties, element: e}
 }
 
 // direction returns the only order that v can have if it is sorted.
@@ -55,7 +55,7 @@ func isSorted[T cmp.Ordered](v []T) (ok, ties bool) {
 
 // rank returns the number of values below c.
 func (s *sorted[T]) rank(c cut[T]) int64 {
-	p := s.seq.locate(c)
+	p := s.seq.Locate(c)
 	if s.descending {
 		return s.n - p
 	}
@@ -94,9 +94,9 @@ func (s *sorted[T]) ranks(lo, hi limit) (from, to int64) {
 
 // search returns the number of values below k, and whether the next one equals k.
 func (s *sorted[T]) search(k key) (rank int64, found bool) {
-	t, order := s.element.near(k)
+	t, order := s.element.Near(k)
 	rank = s.rank(cut[T]{t, order < 0})
-	return rank, order == 0 && rank < s.n && s.seq.at(s.position(rank)) == t
+	return rank, order == 0 && rank < s.n && s.seq.At(s.position(rank)) == t
 }
 
 func (s *sorted[T]) between(lo, hi limit) Set { return s.positions(s.ranks(lo, hi)) }
@@ -121,12 +121,12 @@ func (s *sorted[T]) extremes() (least, greatest int64) { return s.position(0), s
 
 func (s *sorted[T]) hasTies() bool { return s.ties }
 
-func (s *sorted[T]) value(p int64) any { return s.seq.at(p) }
+func (s *sorted[T]) value(p int64) any { return s.seq.At(p) }
 
 func (s *sorted[T]) copyTo(dst any, start int64) error {
 	out, err := destination[T](dst, start, s.n)
 	if err == nil {
-		s.seq.fill(out, start)
+		s.seq.Fill(out, start)
 	}
 	return err
 }
@@ -138,8 +138,8 @@ func (s *sorted[T]) float32Exact() bool {
 	buffer := make([]T, min(s.n, 512))
 	for p := int64(0); p < s.n; p += int64(len(buffer)) {
 		buffer = buffer[:min(int64(len(buffer)), s.n-p)]
-		s.seq.fill(buffer, p)
-		if !s.element.float32Exact(buffer) {
+		s.seq.Fill(buffer, p)
+		if !s.element.Float32Exact(buffer) {
 			return false
 		}
 	}
@@ -153,11 +153,11 @@ type explicit[T cmp.Ordered] struct {
 	comparisons *int // where tests count them
 }
 
-func (e *explicit[T]) at(p int64) T { return e.values[p] }
+func (e *explicit[T]) At(p int64) T { return e.values[p] }
 
-func (e *explicit[T]) fill(dst []T, start int64) { copy(dst, e.values[start:]) }
+func (e *explicit[T]) Fill(dst []T, start int64) { copy(dst, e.values[start:]) }
 
-func (e *explicit[T]) locate(c cut[T]) int64 { return e.bisect(c, 0, len(e.values)) }
+func (e *explicit[T]) Locate(c cut[T]) int64 { return e.bisect(c, 0, len(e.values)) }
 
 // bisect locates a cut that is known to fall from position lo to hi. It uses
 // masks, as the outcome of each comparison is a coin toss to a branch predictor.

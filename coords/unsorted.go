@@ -43,7 +43,7 @@ func (u *unsorted[T]) sort() *sortedCopy[T] {
 				from = append(from, p)
 			}
 		}
-		u.element.sort(v, from)
+		u.element.Sort(v, from)
 		_, ties := isSorted(v)
 		u.copied.Store(&sortedCopy[T]{newSorted(v, Ascending, ties, u.element), from})
 	})
@@ -92,7 +92,7 @@ func setOf(positions []int64) Set {
 
 // scanEqual spares the usual lookup, of an id, the unpredictable branches of scanBetween.
 func (u *unsorted[T]) scanEqual(k key) Set {
-	t, order := u.element.near(k)
+	t, order := u.element.Near(k)
 	if order != 0 {
 		return Set{}
 	}
@@ -139,7 +139,7 @@ func (u *unsorted[T]) neighbors(k key) (below, above int64) {
 		below, above = c.neighbors(k)
 		return c.origin(below), c.origin(above)
 	}
-	t, order := u.element.near(k)
+	t, order := u.element.Near(k)
 	at := cut[T]{t, order < 0}
 	below, above = -1, -1
 	var lower, upper T
@@ -203,7 +203,7 @@ func (u *unsorted[T]) copyTo(dst any, start int64) error {
 
 func (u *unsorted[T]) float32Exact() bool {
 	for _, r := range u.present.ranges {
-		if !u.element.float32Exact(u.values[r.Start:r.End]) {
+		if !u.element.Float32Exact(u.values[r.Start:r.End]) {
 			return false
 		}
 	}
