@@ -135,7 +135,7 @@ def main() -> None:
             if store.name in PARALLEL:
                 workers.append(worker_growth(on[store]))
 
-    setting = f"{'; '.join([machine(), *versions])}. Scale {args.scale:g}, {args.rounds} rounds."
+    setting = f"{'; '.join([machine(), *versions])}. Run with `--scale {args.scale:g} --rounds {args.rounds}`."
     text, output = report.markdown(setting, stored_bytes, results, data, workers), args.output or folder
     output.mkdir(parents=True, exist_ok=True)
     (output / "report.md").write_text(text, encoding="utf-8")
