@@ -268,7 +268,7 @@ func TestFloat32Exact(t *testing.T) {
 		{mustAxis(t, append(generate(1500, func(i int) float64 { return float64(i) }), 1500.1), nil), false},
 		{mustAxis(t, []float64{1, 1e300}, nil), false},
 		{Positions(1 << 10), true},
-		{Positions(math.MaxInt64), false},
+		{mustAxis(t, []int64{1 << 24, 1<<24 + 1}, nil), false},
 		{mustAxis(t, []string{"1"}, nil), false},
 	} {
 		if got := c.axis.Float32Exact(); got != c.want {

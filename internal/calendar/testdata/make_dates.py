@@ -7,7 +7,7 @@ import random
 import warnings
 from pathlib import Path
 
-import cftime
+import cftime  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 CALENDARS = ["proleptic_gregorian", "standard", "noleap", "all_leap", "360_day", "julian"]
 UNITS = "seconds since 1970-01-01"

@@ -7,7 +7,7 @@ import random
 import warnings
 from pathlib import Path
 
-import cftime
+import cftime  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 CALENDARS = ["standard", "Gregorian", "proleptic_gregorian", "noleap", "365_day", "366_day", "360_day", "julian"]
 UNITS = "microseconds microsec milliseconds msec ms Seconds sec s minutes min HOURS hour hrs h days day d".split()
