@@ -37,7 +37,7 @@ func lookupBatch(lo, hi arrow.Array, nulls []uint32) arrow.RecordBatch {
 }
 
 func fromJSON(dt arrow.DataType, text string) arrow.Array {
-	a, _, err := array.FromJSON(memory.DefaultAllocator, dt, strings.NewReader(text), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, dt, strings.NewReader(text))
 	return must(a, err)
 }
 

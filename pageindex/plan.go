@@ -12,7 +12,7 @@ import (
 // It is [MergeAll] or comes from [MergeNewest].
 type Merge int
 
-// MergeAll, the zero Merge, leaves one segment.
+// MergeAll leaves one segment. It is the zero Merge.
 const MergeAll Merge = 0
 
 // MergeNewest folds the new parts with the newest n segments, or with all if

@@ -237,7 +237,8 @@ func (t *texts) Bisect(from, to int, c Cut) int {
 		return to
 	}
 	for from < to {
-		mid, order := int(uint(from+to)>>1), 0
+		var order int
+		mid := int(uint(from+to) >> 1)
 		if t.other == nil {
 			order = strings.Compare(t.plain(mid), c.S) // compare, without its two calls
 		} else {

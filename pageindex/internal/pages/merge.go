@@ -36,9 +36,9 @@ func Merge[K Key](sources []Source[K], emit func([]Row[K]) error) error {
 		x, y := a.rows[0].Key, b.rows[0].Key
 		return x < y || x == y && a.order < b.order
 	})
-	taken := make([]*cursor[K], len(sources))
+	taken := make([]*cursor[K], 0, len(sources))
 	for i, s := range sources {
-		taken[i] = &cursor[K]{next: s, order: i}
+		taken = append(taken, &cursor[K]{next: s, order: i})
 	}
 	var m merger[K]
 	var stretches [][]Row[K]
