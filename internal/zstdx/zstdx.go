@@ -1,5 +1,9 @@
 // Package zstdx decodes Zstandard frames into a buffer of known size, with
 // pooled decoders. It is safe for concurrent use, and verifies checksums.
+//
+// klauspost/compress reads every kind of frame and names every fault. It copies
+// a match that overlaps itself byte by byte, though, and shuffled numbers are full
+// of those. So on AVX2 the usual frame goes to a loop of our own first.
 package zstdx
 
 import (
@@ -35,6 +39,13 @@ func DecodeSlack(dst, src []byte) (n int, err error) {
 	if len(src) == 0 {
 		return 0, fmt.Errorf("zstd: %w", io.ErrUnexpectedEOF)
 	}
+	if n, ok := decodeDirect(dst, src); ok {
+		return n, nil
+	}
+	return decodeAny(dst, src)
+}
+
+func decodeAny(dst, src []byte) (n int, err error) {
 	d, ok := decoders.Get().(*zstd.Decoder)
 	if !ok {
 		// The output is the window, so a large one costs nothing.
