@@ -17,6 +17,8 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/zarrq/zarrq/cmd/zarrq/internal/collector"
 )
 
 // windDown is how long an interrupted command gets to remove its temporary
@@ -36,7 +38,7 @@ func main() {
 	ctx, cancel := context.WithCancel(context.Background())
 	status := make(chan int, 1)
 	go func() {
-		a := &app{console: newConsole(os.Stdout, os.Stderr), tuneMemory: tuneCollector}
+		a := &app{console: newConsole(os.Stdout, os.Stderr), tuneMemory: collector.Follow}
 		status <- a.run(ctx, os.Args[1:])
 	}()
 	select {

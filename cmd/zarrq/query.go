@@ -122,12 +122,12 @@ func (a *app) runQuery(ctx context.Context, location string, flags *queryFlags) 
 		write = a.writePicture
 	}
 	return a.withStats(ctx, location, flags.stats, func(ds *reader.Dataset) (reader.Stats, error) {
-		rows, err := write(ctx, ds, query, flags, out)
+		stats, err := write(ctx, ds, query, flags, out)
 		// A reader that has seen enough is no failure, and still gets --stats.
 		if err == nil || a.isClosedPipe(err) {
 			err = out.commit()
 		}
-		return reader.Stats{Rows: rows}, err
+		return stats, err
 	}, flags.options()...)
 }
 

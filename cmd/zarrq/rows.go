@@ -20,8 +20,8 @@ const (
 	flushEvery = 250 * time.Millisecond
 )
 
-// writeRows streams a query's result to out, and returns how many rows it wrote.
-func (a *app) writeRows(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *output) (int64, error) {
+// writeRows streams a query's result to out.
+func (a *app) writeRows(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *output) (reader.Stats, error) {
 	most := int64(math.MaxInt64)
 	preview := flags.format == formatTable && flags.output == "" && !flags.limit.given
 	if preview {
@@ -33,14 +33,14 @@ func (a *app) writeRows(ctx context.Context, ds *reader.Dataset, query reader.Qu
 	}
 	plan, err := ds.Plan(ctx, query)
 	if err != nil {
-		return 0, err
+		return reader.Stats{}, err
 	}
 	a.warn(ds.Warnings())
 	a.warn(plan.Warnings())
 
 	s := &stream{buffer: format.NewBuffer(out)}
 	if s.writer, err = a.newWriter(s.buffer, plan.Schema(), flags, out.terminal); err != nil {
-		return 0, err
+		return reader.Stats{}, err
 	}
 	more := false
 	if !flags.wantsNoRows() {
@@ -53,15 +53,15 @@ func (a *app) writeRows(ctx context.Context, ds *reader.Dataset, query reader.Qu
 		if writeErr := s.buffer.Err(); writeErr != nil {
 			err = writeErr // without the encoder's additions
 		}
-		return s.rows, err
+		return s.stats, err
 	}
 	// A write to the buffer that fails shows in Flush.
 	if more {
-		_, _ = fmt.Fprintf(s.buffer, "(the first %d rows; there are more: use --limit N, --output FILE or --format csv)\n", s.rows)
-	} else if preview && s.rows == 0 {
+		_, _ = fmt.Fprintf(s.buffer, "(the first %d rows; there are more: use --limit N, --output FILE or --format csv)\n", s.stats.Rows)
+	} else if preview && s.stats.Rows == 0 {
 		_, _ = fmt.Fprintln(s.buffer, "(no rows)")
 	}
-	return s.rows, s.buffer.Flush()
+	return s.stats, s.buffer.Flush()
 }
 
 func (a *app) newWriter(out *format.Buffer, schema *arrow.Schema, flags *queryFlags, terminal bool) (format.Writer, error) {
@@ -90,12 +90,13 @@ func (a *app) scan(ctx context.Context, plan *reader.Plan, s *stream, most int64
 	defer func() {
 		a.stopProgress()
 		a.warn(rows.Warnings())
+		s.stats.ChunksSkipped = rows.Stats().ChunksSkipped
 	}()
 
 	s.flushed = time.Now()
 	for rows.Next() {
 		batch := rows.RecordBatch()
-		if room := most - s.rows; batch.NumRows() > room {
+		if room := most - s.stats.Rows; batch.NumRows() > room {
 			first := batch.NewSlice(0, room)
 			err := s.write(first)
 			first.Release()
@@ -112,7 +113,7 @@ func (a *app) scan(ctx context.Context, plan *reader.Plan, s *stream, most int64
 type stream struct {
 	writer  format.Writer
 	buffer  *format.Buffer
-	rows    int64
+	stats   reader.Stats // rows written and chunks skipped
 	flushed time.Time
 }
 
@@ -120,7 +121,7 @@ func (s *stream) write(batch arrow.RecordBatch) error {
 	if err := s.writer.Write(batch); err != nil {
 		return err
 	}
-	s.rows += batch.NumRows()
+	s.stats.Rows += batch.NumRows()
 	if time.Since(s.flushed) < flushEvery {
 		return nil
 	}
@@ -128,21 +129,21 @@ func (s *stream) write(batch arrow.RecordBatch) error {
 	return s.buffer.Flush()
 }
 
-// writePicture plots a query's result, and returns how many rows it has.
-func (a *app) writePicture(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *output) (int64, error) {
+// writePicture plots a query's result.
+func (a *app) writePicture(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *output) (reader.Stats, error) {
 	if flags.wantsNoRows() {
-		return 0, usagef("--limit 0 leaves nothing to plot")
+		return reader.Stats{}, usagef("--limit 0 leaves nothing to plot")
 	}
 	a.startProgress("reading", func() (done, total int64) { return ds.Stats().ChunksRead, 0 })
 	table, err := ds.Collect(ctx, query)
 	if err != nil {
-		return 0, err
+		return reader.Stats{}, err
 	}
 	a.warn(table.Warnings)
 	picture, err := view.Plot(table)
 	if err != nil {
-		return 0, err
+		return reader.Stats{}, err
 	}
 	_, err = out.Write(picture.PNG())
-	return int64(table.Len()), err
+	return table.Stats, err
 }

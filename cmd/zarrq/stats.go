@@ -25,8 +25,8 @@ func statsFlag(cmd *cobra.Command, path *string) {
 }
 
 // withStats is withDataset that also reports on the work to path, unless that
-// is empty. It takes the rows from work, and the other counts from the
-// dataset, which include opening it.
+// is empty. It takes rows and skipped chunks from work, and the other counts
+// from the dataset, which include opening it.
 func (a *app) withStats(ctx context.Context, location, path string, work func(*reader.Dataset) (reader.Stats, error), extra ...reader.Option) error {
 	var out *output
 	if path != "" {
@@ -44,7 +44,7 @@ func (a *app) withStats(ctx context.Context, location, path string, work func(*r
 		result, err := work(ds)
 		all := ds.Stats()
 		report = statsReport{
-			Rows: result.Rows, ChunksRead: all.ChunksRead, ChunksSkipped: all.ChunksSkipped,
+			Rows: result.Rows, ChunksRead: all.ChunksRead, ChunksSkipped: result.ChunksSkipped,
 			BytesRead: all.BytesRead, Requests: all.Requests,
 			ElapsedMS: float64(time.Since(start).Microseconds()) / 1000,
 		}

@@ -2,9 +2,11 @@ package view
 
 import (
 	"bytes"
+	"fmt"
 	"image/color"
 	"image/png"
 	"math"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -22,7 +24,7 @@ const (
 	margin = 12 * pixel
 	// The room that a tick label needs along each axis.
 	labelWidth  = 90 * pixel
-	labelHeight = 40 * pixel
+	labelHeight = 34 * pixel
 )
 
 var (
@@ -52,10 +54,25 @@ func newCanvas(width, height int, title string) *canvas {
 // fit cuts stored text to a width.
 func fit(s string, style text.Style, width vg.Length) string {
 	most := shownRunes
-	for most > 1 && style.Width(shorten(s, most)) > width {
+	for most > 1 && style.Width(drawable(s, most)) > width {
 		most--
 	}
-	return shorten(s, most)
+	return drawable(s, most)
+}
+
+// drawable cuts stored text to so many characters, and spells out those that
+// the font lacks, which would leave no trace.
+func drawable(s string, most int) string {
+	face := font.DefaultCache.Lookup(sans(1), 1).Face
+	var out strings.Builder
+	for _, r := range shorten(s, most) {
+		if glyph, err := face.GlyphIndex(nil, r); err == nil && glyph != 0 {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		}
+	}
+	return out.String()
 }
 
 // picture encodes the image. What says what kind of plot it is.
@@ -71,6 +88,7 @@ func newPlot() *plot.Plot {
 	p := plot.New()
 	p.BackgroundColor = nil
 	p.Legend.TextStyle.Font, p.Legend.TextStyle.Color = sans(13), ink
+	p.Legend.Padding = 4 * pixel
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Label.TextStyle.Color, axis.Label.Padding = sans(14), ink, 6*pixel
 		axis.Tick.Label.Font, axis.Tick.Label.Color = sans(13), ink

@@ -84,7 +84,7 @@ func (c *config) linePanel(lines []*line, size vg.Point) *plot.Plot {
 		y = &measure{name: names(values), units: y.units, values: []float64{0.5}}
 		p.Legend.Top = true
 		for _, l := range lines {
-			p.Legend.Add(shorten(l.y.name, 40), l)
+			p.Legend.Add(drawable(l.y.name, 40), l)
 		}
 		// The legend gets room of its own, above the lines.
 		share := min(float64(vg.Length(len(lines))*16*pixel/(size.Y-60*pixel)), 0.5)

@@ -56,7 +56,7 @@ func labelTicks(labels []string, n int) []plot.Tick {
 	var ticks []plot.Tick
 	for i := 0; i < len(labels); i += (len(labels) + n - 1) / n {
 		// An empty label would make a minor tick.
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shorten(labels[i], shownRunes) + " "})
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: drawable(labels[i], shownRunes) + " "})
 	}
 	return ticks
 }

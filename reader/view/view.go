@@ -112,6 +112,9 @@ func Table(t *reader.Table) *View {
 	for i, c := range columns {
 		names[i], units[i] = c.Name, c.Attrs["units"]
 	}
+	if len(columns) == 0 {
+		return g.view("", plural(0, "row"), t.Warnings)
+	}
 	g.head = append(g.head, names)
 	if strings.Join(units, "") != "" {
 		g.head = append(g.head, units)

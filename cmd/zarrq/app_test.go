@@ -1,0 +1,223 @@
+package main
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/zarrq/zarrq/internal/zarrtest"
+)
+
+func TestWrongCallsAndFailures(t *testing.T) {
+	writeStore(t, ramp(30), zarrtest.Array{Name: "big", Dims: []string{"y"}, Values: []int64{1 << 62, 1 << 62}})
+	for _, c := range []struct {
+		args, says string
+		code       int
+	}{
+		{"", "expected a command", exitUsage},
+		{"qeury s.zarr --where x=1", "did you mean query", exitUsage},
+		{"index", "build, update, info", exitUsage},
+		{"index drop s.zarr", "drop", exitUsage},
+		{"query", "STORE", exitUsage},
+		{"query s.zarr -w x > 1", "quotes", exitUsage},
+		{"query s.zarr --wehre x", "wehre", exitUsage},
+		{"query s.zarr -w x>>1", "x>>1\n    ^", exitUsage},
+		{"query s.zarr -s bgi", "big", exitUsage},
+		{"query s.zarr -s v --order-by v", "limit", exitUsage},
+		{"query s.zarr -s v --partition 0/2 --limit 0", "partition", exitUsage},
+		{"query s.zarr --partition 2/2", "I/N", exitUsage},
+		{"query s.zarr --limit -1", "0 or more", exitUsage},
+		{"query s.zarr --workers 0", "1 or more", exitUsage},
+		{"query s.zarr --memory lots", "512MiB", exitUsage},
+		{"query s.zarr --format xml", "parquet", exitUsage},
+		{"query s.zarr -o out.xlsx", "--format", exitUsage},
+		{"query s.zarr -o a.json --stats ./a.json", "same file", exitUsage},
+		{"query s.zarr -s v -w v<0 -o out.png", "no rows", exitUsage},
+		{"index build s.zarr", "--columns", exitUsage},
+		{"index build s.zarr --columns v --kind tree", "values", exitUsage},
+		{"index update s.zarr --merge -1", "0 or more", exitUsage},
+		{"info nowhere.zarr", "nowhere.zarr", exitFailure},
+		{"query s.zarr -s v -o nowhere/out.csv", "nowhere/out.csv", exitFailure},
+		{"query s.zarr -s v --stats nowhere/s.json", "nowhere/s.json", exitFailure},
+		{"query s.zarr -s sum(big)", "overflow", exitFailure},
+	} {
+		r := call(t, strings.Fields(c.args)...)
+		if r.code != c.code || !strings.Contains(r.err, c.says) || r.out != "" || files() != "s.zarr" {
+			t.Errorf("%s: want exit %d and %q, got %+v and files %s", c.args, c.code, c.says, r, files())
+		}
+	}
+}
+
+func TestStoreFlagsReachTheLibrary(t *testing.T) {
+	x := []string{"x"}
+	masked := zarrtest.Array{Name: "old/v", Dims: x, Values: []int8{0, 1}, Format: 2, Fill: 0}
+	sparse := zarrtest.Array{Name: "sparse", Dims: x, Chunks: []int64{1}, Values: []int8{0, 1}, OmitFill: true}
+	plain := zarrtest.Array{Name: "plain", Shape: []int64{2}, Values: []int8{4, 5}}
+	sink := writeStore(t, sparse, plain)
+	zarrtest.Write(t, zarrtest.Dir(t, "v2.zarr"), masked)
+	zarrtest.Consolidate(t, sink, sparse, plain)
+	root := must(os.ReadFile("s.zarr/zarr.json"))
+	plain.Shape, plain.Values = []int64{3}, []int8{4, 5, 6}
+	plain.Name = "late"
+	zarrtest.Write(t, sink, plain)
+	sink.Set("zarr.json", root)
+
+	for args, want := range map[string]string{
+		"v2.zarr --group old":                        "x,v 0, 1,1",
+		"v2.zarr --group old --no-fill-mask":         "x,v 0,0 1,1",
+		"s.zarr --from plain --dims k -s k,plain":    "k,plain 0,4 1,5",
+		"s.zarr -s sparse --workers 1 --memory 1.5G": "sparse 0 1",
+		"s.zarr -s sparse --require-chunks":          "",
+		"s.zarr -s late --no-consolidated":           "late 4 5 6",
+	} {
+		r := call(t, strings.Fields("query -f csv "+args)...)
+		if got := strings.Join(strings.Fields(r.out), " "); got != want || (r.code == exitOK) != (want != "") {
+			t.Errorf("%s: got %+v, want %q", args, r, want)
+		}
+	}
+}
+
+func TestByteSize(t *testing.T) {
+	for text, want := range map[string]byteSize{
+		"512MiB": 512 << 20, "64m": 64 << 20, "1.5 GiB": 3 << 29, "2GB": 2e9, "4096": 4096,
+		"": 0, "0": 0, "-1G": 0, "MiB": 0, "1XB": 0, "1.2.3G": 0, "99999999T": 0,
+	} {
+		var got byteSize
+		if err := got.Set(text); got != want || (err != nil) != (want == 0) {
+			t.Errorf("%q gives %d, %v; want %d", text, got, err, want)
+		}
+	}
+}
+
+func TestIndexCommands(t *testing.T) {
+	sink := writeStore(t, ramp(100))
+	chunksRead := func(args string) int64 {
+		t.Helper()
+		_, stats := counted(t, strings.Fields(args)...)
+		return stats.ChunksRead
+	}
+	wantIndex := func(kind string, segments, stale int) {
+		t.Helper()
+		var info struct {
+			Columns []struct {
+				Name, Kind string
+				Segments   int
+				Stale      int `json:"stale_chunks"`
+			}
+		}
+		check(t, json.Unmarshal([]byte(succeed(t, "index", "info", "s.zarr", "--format", "json")), &info))
+		if c := info.Columns[0]; c.Name != "v" || c.Kind != kind || c.Segments != segments || c.Stale != stale {
+			t.Errorf("the index is %+v, want kind %s, %d segments and %d stale chunks", c, kind, segments, stale)
+		}
+	}
+
+	if n := chunksRead("index build s.zarr --columns v --kind values --page-size 8 --index other.idx"); n != 10 {
+		t.Errorf("the build read %d chunks", n)
+	}
+	for flags, want := range map[string]int64{"": 10, "--index other.idx": 1, "--index other.idx --no-index": 10} {
+		if n := chunksRead("query s.zarr -w v=42 " + flags); n != want {
+			t.Errorf("%q: %d chunks read, want %d", flags, n, want)
+		}
+	}
+
+	succeed(t, "index", "build", "s.zarr", "--columns", "v")
+	wantIndex("chunks", 1, 0)
+	grown := ramp(110)
+	zarrtest.WriteMetadata(t, sink, grown)
+	zarrtest.WriteChunk(t, sink, grown, []int64{10})
+	wantIndex("chunks", 1, 1)
+	if n := chunksRead("index update s.zarr --merge 0"); n != 1 {
+		t.Errorf("the update read %d chunks", n)
+	}
+	wantIndex("chunks", 2, 0)
+	succeed(t, "index", "update", "s.zarr")
+	wantIndex("chunks", 1, 0)
+
+	sink.Set(zarrtest.ChunkKey(grown, []int64{0}), []byte("changed"))
+	if trusting, checking := call(t, "query", "s.zarr", "-w", "v=42", "--trust-index"), call(t, "query", "s.zarr", "-w", "v=42"); trusting.code != exitOK || checking.code != exitFailure {
+		t.Errorf("a spoilt chunk gives exit %d with --trust-index, and %d without", trusting.code, checking.code)
+	}
+}
+
+func TestSecretsAreSentAndNeverShown(t *testing.T) {
+	a := ramp(20)
+	zarrtest.Consolidate(t, writeStore(t, a), a)
+	files := http.FileServer(http.Dir("."))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.URL.RawQuery != "sig=s3cr3t" || r.Header.Get("X-Key") != "a, s3cr3t":
+			w.WriteHeader(http.StatusUnauthorized)
+		case strings.HasSuffix(r.URL.Path, "/c/1"):
+			w.WriteHeader(http.StatusForbidden)
+		default:
+			files.ServeHTTP(w, r)
+		}
+	}))
+	defer server.Close()
+	url := strings.Replace(server.URL, "//", "//me:s3cr3t@", 1) + "/s.zarr?sig=s3cr3t"
+	const header = "--header=X-Key: a, s3cr3t"
+	for _, c := range []struct {
+		args []string
+		code int
+	}{
+		{[]string{"query", url, header, "--forbidden-is-absent"}, exitOK},
+		{[]string{"info", url, header, "-f", "json"}, exitOK},
+		{[]string{"explain", url, header}, exitOK},
+		{[]string{"query", url, header}, exitFailure},
+		{[]string{"query", url}, exitFailure},
+		{[]string{url}, exitUsage},
+		{[]string{"query", "s.zarr", url}, exitUsage},
+		{[]string{"query", "s.zarr", "--limit=" + url}, exitUsage},
+		{[]string{"query", url, "--header", "Bearer s3cr3t"}, exitUsage},
+	} {
+		if r := call(t, c.args...); r.code != c.code || strings.Contains(r.out+r.err, "s3cr3t") {
+			t.Errorf("%q: want exit %d, got %+v", c.args, c.code, r)
+		}
+	}
+}
+
+func TestHelpVersionAndCompletion(t *testing.T) {
+	for _, c := range []struct {
+		args []string
+		want string
+	}{
+		{[]string{"--version"}, "zarrq version "},
+		{[]string{"--help"}, "zarrq info era5.zarr"},
+		{[]string{"help", "index", "update"}, "--merge N"},
+		{[]string{"completion", "bash"}, "__start_zarrq"},
+		{[]string{"__complete", "query", coads, "--format", ""}, "parquet\n"},
+		{[]string{"__complete", "query", coads, "--select", "month,l"}, "month,lat\nmonth,lon\n:"},
+	} {
+		if out := succeed(t, c.args...); !strings.Contains(out, c.want) {
+			t.Errorf("%q lacks %q:\n%s", c.args, c.want, out)
+		}
+	}
+}
+
+func TestProgressIsDrawnOnATerminalAndErased(t *testing.T) {
+	var screen strings.Builder
+	drawn := make(chan struct{})
+	signal := sync.OnceFunc(func() { close(drawn) })
+	c := newConsole(nil, writerFunc(func(p []byte) (int, error) {
+		if strings.Contains(string(p), "3/8") {
+			signal()
+		}
+		return screen.Write(p)
+	}))
+	count := func() (done, total int64) { return 3, 8 }
+	if c.startProgress("reading", count); c.progress != nil {
+		t.Fatal("a bar is drawn into a file")
+	}
+	c.errTerminal = true
+	c.startProgress("reading", count)
+	<-drawn
+	c.say("done")
+	parts := strings.Split(screen.String(), "\r")
+	if n := len(parts); parts[n-1] != "done\n" || strings.TrimSpace(parts[n-2]) != "" {
+		t.Errorf("the screen got %q", screen.String())
+	}
+}
