@@ -146,7 +146,7 @@ func (b *binder) noGridError() error {
 	arrays, dims := b.split()
 	for _, dim := range dims {
 		if !slices.ContainsFunc(arrays, func(c *column) bool { return slices.Contains(c.dims, dim) }) {
-			arrays = append(arrays, b.along[dim]...)
+			arrays = append(arrays, slices.DeleteFunc(slices.Clone(b.along[dim]), (*column).isCoordinate)...)
 		}
 	}
 	return gridError("no array that the query names has all of its dimensions", arrays)

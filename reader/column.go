@@ -156,18 +156,6 @@ func kindBytes(kind vec.Kind) int64 {
 func (c *column) cellBytes() int64  { return kindBytes(c.decoder.Stored) }
 func (c *column) chunkBytes() int64 { return int64(c.grid.Cells) * c.cellBytes() }
 
-// fill returns, in stored form, the one value that an absent chunk holds.
-func (c *column) fill() vec.Vector {
-	value, _ := c.array.Fill()
-	v := vec.New(vec.Scratch, c.decoder.Stored, 1)
-	if v.Kind == vec.Text {
-		v.Text[0] = string(value)
-	}
-	clear(v.Data)
-	copy(v.Data, value)
-	return v
-}
-
 // number returns the place of a chunk among the blocks, of the given shape, of c: its chunks or its shards.
 func (c *column) number(index, block []int64) (n int64) {
 	for d, i := range index {

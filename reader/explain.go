@@ -136,7 +136,7 @@ func (p *Plan) explainReads() [][]string {
 			checks, _ = p.touched(src, src.grid.Shard)
 		}
 		if row[3] = fmt.Sprintf("%d fingerprint checks", checks); src.aligned && left < chunks {
-			row[4] = fmt.Sprintf("(%d chunks, %s, if the index is up to date)", left, byteSize(float64(left)*float64(src.chunkBytes())))
+			row[4] = fmt.Sprintf("(%d, %s, if the index is up to date)", left, byteSize(float64(left)*float64(src.chunkBytes())))
 		}
 		rows = append(rows, row)
 	}

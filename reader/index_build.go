@@ -311,6 +311,9 @@ func (w *worker) indexChunks(builder *pageindex.Builder, kind pageindex.Kind) er
 			}
 		}
 		w.key = appendKey(w.key[:0], w.pieces[i].index)
+		if w.chunksOf(src)[i].Absent() {
+			stamps[i] |= absentBit
+		}
 		return builder.Add(w.ctx, w.key, stamps[i], values, ids)
 	}
 	return w.windows(defaultBatchRows, func(sel selection) (bool, error) {
@@ -338,7 +341,7 @@ func (w *worker) holdSettled(src *source) ([]uint64, error) {
 				continue
 			}
 			if left := settlesIn(c.Info(), asked); left == 0 {
-				stamps[i] = stampOf(c.Info())
+				stamps[i] = fingerprint(c.Info())
 			} else if attempt < 2 { // one that keeps changing is left without a stamp
 				pause = max(pause, left)
 				w.drop(i, i+1)

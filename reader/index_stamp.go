@@ -14,17 +14,22 @@ import (
 	"github.com/zarrq/zarrq/zarr"
 )
 
-// noStamp is the stamp of a chunk that has no validator. It is never current.
-const noStamp = 0
+// A part's stamp is the fingerprint of its stored chunk or shard, plus absentBit if the chunk is absent.
+const (
+	noStamp   = 0 // the fingerprint without a validator, which is never current
+	absentBit = 1
+)
 
-// stampOf returns the fingerprint of a stored chunk or shard.
-func stampOf(info zarr.Info) uint64 {
+func fingerprintOf(part *pageindex.Part) uint64 { return part.Stamp &^ absentBit }
+
+// fingerprint returns the fingerprint of a stored chunk or shard.
+func fingerprint(info zarr.Info) uint64 {
 	if info.Version == "" {
 		return noStamp
 	}
 	var room [128]byte
 	sum := sha256.Sum256(append(room[:0], info.Version...))
-	return max(binary.BigEndian.Uint64(sum[:]), 1)
+	return max(binary.BigEndian.Uint64(sum[:])&^absentBit, 2)
 }
 
 // settlesIn returns how long after asked an object could still change without its version showing it.
@@ -80,7 +85,7 @@ func (c *stampChecker) check(w *worker, indexes [][]int64, parts []*pageindex.Pa
 	var unknown [][]int64
 	c.mu.Lock()
 	for i, index := range indexes {
-		if parts[i] == nil || parts[i].Stamp == noStamp {
+		if parts[i] == nil || fingerprintOf(parts[i]) == noStamp {
 			continue
 		}
 		if _, known := c.stamps[c.object(index)]; !known && (unknown == nil || c.object(unknown[len(unknown)-1]) != c.object(index)) {
@@ -99,7 +104,7 @@ func (c *stampChecker) check(w *worker, indexes [][]int64, parts []*pageindex.Pa
 	}
 	stamps := make([]uint64, len(infos))
 	for i, info := range infos {
-		stamps[i] = stampOf(info)
+		stamps[i] = fingerprint(info)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -107,7 +112,7 @@ func (c *stampChecker) check(w *worker, indexes [][]int64, parts []*pageindex.Pa
 		c.stamps[c.object(unknown[i])] = stamp
 	}
 	for i, index := range indexes {
-		if parts[i] != nil && (parts[i].Stamp == noStamp || parts[i].Stamp != c.stamps[c.object(index)]) {
+		if parts[i] != nil && (fingerprintOf(parts[i]) == noStamp || fingerprintOf(parts[i]) != c.stamps[c.object(index)]) {
 			parts[i] = nil
 			c.warn(w.scan)
 		}
@@ -137,7 +142,7 @@ func (c *stampChecker) notice(s *scan, index []int64, info zarr.Info) {
 	if c.trust || c.warned.Load() {
 		return
 	}
-	if part, ok := c.x.part(index); !ok || part.Stamp != stampOf(info) {
+	if part, ok := c.x.part(index); !ok || fingerprintOf(&part) != fingerprint(info) {
 		c.warn(s)
 	}
 }
@@ -158,6 +163,8 @@ func (w *worker) currentParts(col *column, indexes [][]int64, needed func(pagein
 		var ok bool
 		if found[i], ok = c.x.part(index); !ok {
 			c.warn(w.scan)
+		} else if found[i].Stamp&absentBit != 0 && col.array.RequiresChunks() {
+			continue // to be read, which fails
 		} else if needed == nil || needed(found[i]) {
 			parts[i] = &found[i]
 		}

@@ -206,11 +206,11 @@ func (w *worker) constant(src *source, sel selection) (v vec.Vector, err error) 
 			return v, nil
 		}
 	}
-	v = src.fill()
-	if err = src.decoder.Load(&v); err != nil {
+	v = vec.New(vec.Scratch, src.decoder.Stored, 1)
+	if err = w.readAligned(src, selection{{Start: sel[0].Start, Len: 1}}, &v); err != nil {
 		v.Release()
 	}
-	return v, src.fault(err)
+	return v, err
 }
 
 // keys returns an operand's values for sel, in the form in which they are compared.

@@ -153,6 +153,9 @@ func (a *Array) checkIndex(index []int64) error {
 	return nil
 }
 
+// RequiresChunks reports whether an absent chunk is an error, as under [WithRequiredChunks].
+func (a *Array) RequiresChunks() bool { return a.h.requireChunks }
+
 // absentValue returns the fill value for an absent chunk.
 func (a *Array) absentValue() ([]byte, error) {
 	switch {

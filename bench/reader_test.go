@@ -1,0 +1,198 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/faultstore"
+	"github.com/zarrq/zarrq/internal/memstore"
+	"github.com/zarrq/zarrq/internal/zarrtest"
+	"github.com/zarrq/zarrq/reader"
+	"github.com/zarrq/zarrq/zarr"
+)
+
+func readerOpen(b *testing.B, store zarr.Store, opts ...reader.Option) *reader.Dataset {
+	b.Helper()
+	ds, err := reader.OpenStore(b.Context(), store, append([]reader.Option{reader.WithCache(0)}, opts...)...)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return ds
+}
+
+func readerQuery(b *testing.B, selected, where string) reader.Query {
+	b.Helper()
+	expr, err := filter.Parse(where)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return reader.Query{Select: []string{selected}, Where: expr}
+}
+
+func readerDrain(b *testing.B, ds *reader.Dataset, q reader.Query) {
+	b.Helper()
+	rows, err := ds.Scan(b.Context(), q)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer rows.Release()
+	for rows.Next() {
+	}
+	if rows.Err() != nil || rows.Stats().Rows == 0 {
+		b.Fatal("no rows: ", rows.Err())
+	}
+}
+
+// BenchmarkOpenGroup shows that opening is linear: the cost for each array is the same at both sizes.
+func BenchmarkOpenGroup(b *testing.B) {
+	for _, consolidated := range []bool{true, false} {
+		for _, n := range []int{1000, 10_000} {
+			b.Run(fmt.Sprintf("consolidated=%v/arrays=%d", consolidated, n), func(b *testing.B) {
+				arrays := make([]zarrtest.Array, n)
+				for i := range arrays { // every other one is a coordinate
+					dim := fmt.Sprint("a", i/2*2)
+					arrays[i] = zarrtest.Array{Name: fmt.Sprint("a", i), Dims: []string{dim}, Shape: []int64{100}, Type: "float32", Attrs: map[string]any{"units": "K"}}
+				}
+				store := memstore.New()
+				store.Local = true
+				if zarrtest.Write(b, store, arrays...); consolidated {
+					zarrtest.Consolidate(b, store, arrays...)
+				}
+				var before, after runtime.MemStats
+				runtime.ReadMemStats(&before)
+				for b.Loop() {
+					readerOpen(b, store).Close()
+				}
+				runtime.ReadMemStats(&after)
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/array")
+				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/float64(b.N*n), "B/array")
+			})
+		}
+	}
+}
+
+// BenchmarkPlan plans on the hourly ERA5 grid, and on one with a thousand times as many chunks.
+func BenchmarkPlan(b *testing.B) {
+	hours := make([]int64, 1_323_648)
+	for i := range hours {
+		hours[i] = int64(i)
+	}
+	for _, levels := range []int64{37, 37_000} {
+		store := memstore.New()
+		zarrtest.Write(b, store,
+			zarrtest.Array{Name: "time", Dims: []string{"time"}, Values: hours, Attrs: map[string]any{"units": "hours since 1900-01-01"}},
+			zarrtest.Array{
+				Name: "t", Dims: []string{"time", "level", "y", "x"}, Type: "float32",
+				Shape: []int64{int64(len(hours)), levels, 721, 1440}, Chunks: []int64{1, 1, 103, 120},
+			})
+		ds := readerOpen(b, store)
+		for _, c := range [][2]string{{"point", "time = '2020-01-01' AND level = 3 AND y = 200 AND x = 4"}, {"julys", "month(time) = 7 AND (y < 360 OR x < 40)"}} {
+			q := readerQuery(b, "t", c[1])
+			b.Run(fmt.Sprintf("%s/levels=%d", c[0], levels), func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if _, err := ds.Plan(b.Context(), q); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
+
+// readerField writes a smooth field of float32 in Blosc-LZ4 maps to a folder.
+func readerField(b *testing.B) zarr.Store {
+	b.Helper()
+	shape := []int64{48, 721, 1440}
+	if testing.Short() {
+		shape[0] = 2
+	}
+	values := make([]float32, shape[0]*shape[1]*shape[2])
+	for i := range values {
+		t, y, x := float64(i/1440/721), float64(i/1440%721), float64(i%1440)
+		values[i] = float32(math.Round((280+30*math.Sin(y/230)+4*math.Sin(x/17+t)*math.Cos(y/11)+math.Sin(x*y))*512) / 512)
+	}
+	dir := b.TempDir()
+	zarrtest.Write(b, zarrtest.Dir(b, dir), zarrtest.Array{
+		Name: "t2m", Dims: []string{"time", "y", "x"}, Shape: shape, Chunks: []int64{1, 721, 1440}, Values: values, Codec: "blosc", BlockSize: 512 << 10,
+	})
+	store, err := zarr.OpenStore(b.Context(), dir)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return store
+}
+
+// BenchmarkBesideScan times each job in turn with a plain scan, and reports how many scans it costs.
+func BenchmarkBesideScan(b *testing.B) {
+	store, scan := readerField(b), readerQuery(b, "t2m", "")
+	plain := readerOpen(b, store, reader.WithIndex(b.TempDir()), reader.WithoutIndex())
+	ask := func(selected, where string) func(*testing.B) {
+		return func(b *testing.B) { readerDrain(b, plain, readerQuery(b, selected, where)) }
+	}
+	for _, job := range []struct {
+		name string
+		run  func(*testing.B)
+	}{
+		{"mean-by-time", ask("time, mean(t2m)", "")},
+		{"mean-by-cell", ask("y, x, mean(t2m)", "")},
+		{"std", ask("std(t2m)", "")},
+		{"rare-rows", ask("time, y, x, t2m", "t2m > 314.5")},
+		{"all-columns", ask("time, y, x, t2m", "")},
+		{"first-scan-with-cache", func(b *testing.B) { readerDrain(b, readerOpen(b, store, reader.WithCache(1<<30)), scan) }},
+		{"chunks-index", func(b *testing.B) {
+			if _, err := plain.BuildIndex(b.Context(), reader.BuildOptions{Columns: []string{"t2m"}}); err != nil {
+				b.Fatal(err)
+			}
+		}},
+	} {
+		b.Run(job.name, func(b *testing.B) {
+			var scans time.Duration
+			for b.Loop() {
+				b.StopTimer()
+				start := time.Now()
+				readerDrain(b, plain, scan)
+				scans += time.Since(start)
+				b.StartTimer()
+				job.run(b)
+			}
+			b.ReportMetric(b.Elapsed().Seconds()/scans.Seconds(), "scans")
+		})
+	}
+}
+
+// BenchmarkRemote adds 30 ms to each request. A run includes opening the store.
+func BenchmarkRemote(b *testing.B) {
+	const latency = 30 * time.Millisecond
+	for _, c := range []struct {
+		name, where string
+		shards      []int64
+	}{{"point", "y = 3 AND x = 7", nil}, {"point-in-shard", "y = 3 AND x = 7", []int64{500, 500}}, {"1000-chunks", "", nil}} {
+		b.Run(c.name, func(b *testing.B) {
+			positions := make([]int32, 1000)
+			for i := range positions {
+				positions[i] = int32(i)
+			}
+			arrays := []zarrtest.Array{
+				{Name: "a", Dims: []string{"y", "x"}, Shape: []int64{1000, 1000}, Chunks: []int64{20, 50}, Shards: c.shards, Values: make([]float32, 1e6), Codec: "zstd"},
+				{Name: "y", Dims: []string{"y"}, Values: positions},
+				{Name: "x", Dims: []string{"x"}, Values: positions},
+			}
+			inner := memstore.New()
+			zarrtest.Write(b, inner, arrays...)
+			zarrtest.Consolidate(b, inner, arrays...)
+			store, q := faultstore.New(inner), readerQuery(b, "a", c.where)
+			store.SetLatency(latency)
+			for b.Loop() {
+				store.Reset()
+				readerDrain(b, readerOpen(b, store), q)
+			}
+			b.ReportMetric(float64(store.Rounds()), "round-trips")
+			b.ReportMetric(float64(store.Count(nil)*b.N)*latency.Seconds()/b.Elapsed().Seconds(), "x-serial")
+		})
+	}
+}
