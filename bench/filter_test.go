@@ -58,6 +58,7 @@ func BenchmarkFilterBind(b *testing.B) {
 		{"box", "during(time, '2020-07') AND f BETWEEN 35 AND 60 AND packed > 310"},
 		{"or5000", filterList(5000, n, "x = %d", " OR ")},
 		{"in100000/variable", "id IN (" + filterList(100_000, 1e9, "%d", ", ") + ")"},
+		{"in100000/nested", strings.Repeat("(", 998) + "id IN (" + filterList(100_000, 1e9, "%d", ", ") + ")" + filterList(499, 1e9, " AND id != %d) OR id = %[1]d5)", "")},
 		{"in100000/packed", "packed IN (" + filterList(100_000, 1e6, "%d.3", ", ") + ")"},
 		{"in100000/axis", "x IN (" + filterList(100_000, n, "%d", ", ") + ")"},
 		{"in100000/float_axis", "f IN (" + filterList(100_000, n/10, "%d.3", ", ") + ")"},

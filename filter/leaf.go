@@ -158,8 +158,15 @@ func (b *binder) between(s *syntax, x *subject, not bool) (predicate, error) {
 }
 
 func (b *binder) in(s *syntax, x *subject, not bool) (predicate, error) {
-	spans, unknown := make([]valueset.Span, 0, len(s.args)-1), false
-	for _, o := range s.args[1:] {
+	// A span is many times as large as its text, so a long list drops its repeats before it gets room for the rest.
+	const trial = 1 << 16
+	spans, unknown := make([]valueset.Span, 0, min(len(s.args)-1, trial)), false
+	for i, o := range s.args[1:] {
+		if len(spans) == cap(spans) {
+			if spans = valueset.Of(spans...).Spans; len(spans) > trial/2 {
+				spans = slices.Grow(spans, len(s.args)-1-i)
+			}
+		}
 		if o.kind == nullOperand {
 			unknown = true
 			continue

@@ -165,6 +165,9 @@ func (p *parser) term(depth int) *syntax {
 // list appends the operands between two brackets to args.
 func (p *parser) list(args []operand) []operand {
 	p.require("(", "a list in brackets")
+	// Room for a plain list at once spares a long one its copies. An item takes two bytes at least.
+	items, _, _ := strings.Cut(p.text[p.token.Pos:], ")")
+	args = slices.Grow(args, min(strings.Count(items, ","), len(items)/2)+1)
 	for more := !p.token.Is(")"); more; more = p.accept(",") {
 		if len(args) == cap(args) {
 			args = slices.Grow(args, len(args)) // append grows a long list by too little

@@ -73,7 +73,7 @@ type junction struct {
 	members []predicate // memberships first, as they are the cheapest
 }
 
-// join returns the AND or OR of tests on one column, with one membership for each subject.
+// join returns the AND or OR of tests on one column, with one membership for each subject. It uses the tests up.
 func join(op Op, tests ...predicate) predicate {
 	var subjects []*subject
 	var sets [][]valueset.Set
@@ -95,7 +95,7 @@ func join(op Op, tests ...predicate) predicate {
 	}
 	var members, parts []predicate
 	for i, x := range subjects {
-		if m := newMembership(x, combineSets(op, sets[i])); m.subject.kind == partOperand {
+		if m := newMembership(x, foldSets(op, sets[i])); m.subject.kind == partOperand {
 			parts = append(parts, m)
 		} else {
 			members = append(members, m)
@@ -105,6 +105,26 @@ func join(op Op, tests ...predicate) predicate {
 		return members[0]
 	}
 	return &junction{op, members}
+}
+
+// foldSets is combineSets in the storage of the largest set, so that a long
+// list is not sorted again at each level of brackets around it.
+func foldSets(op Op, sets []valueset.Set) valueset.Set {
+	if len(sets) == 1 {
+		return sets[0]
+	}
+	for i, s := range sets {
+		if len(s.Spans) > len(sets[0].Spans) {
+			sets[0], sets[i] = s, sets[0]
+		}
+	}
+	largest, others := sets[0], combineSets(op, sets[1:])
+	if op == OpAnd {
+		largest.Remove(others.Complement())
+	} else {
+		largest.Add(others)
+	}
+	return largest
 }
 
 func combineSets(op Op, sets []valueset.Set) valueset.Set {

@@ -5,6 +5,7 @@ package valueset
 import (
 	"math"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -40,7 +41,8 @@ type Span struct{ Lo, Hi Key }
 // IsEmpty reports whether s holds no key.
 func (s Span) IsEmpty() bool { return s.Lo.Compare(s.Hi) >= 0 }
 
-// A Set is some values and perhaps null. It is immutable, and its zero value is empty.
+// A Set is some values and perhaps null. Its zero value is empty.
+// Only [Set.Add] and [Set.Remove] change one.
 type Set struct {
 	// Spans ascend, are not empty and do not touch.
 	Spans []Span
@@ -108,6 +110,53 @@ func Intersect(sets ...Set) Set {
 		lacking[i] = s.Complement()
 	}
 	return Union(lacking...).Complement()
+}
+
+// Add puts all of other into s. It works in the storage of s, which no other
+// set may share, and costs a search for each span of other and two copies of s.
+func (s *Set) Add(other Set) {
+	s.Spans, s.Null = paint(s.Spans, other.Spans, true), s.Null || other.Null
+}
+
+// Remove takes all of other out of s, on the same terms as [Set.Add].
+func (s *Set) Remove(other Set) {
+	s.Spans, s.Null = paint(s.Spans, other.Spans, false), s.Null && !other.Null
+}
+
+// paint makes the keys of each stroke members of spans, or not members.
+func paint(spans, strokes []Span, member bool) []Span {
+	// A stroke adds one span at most, so with this head start writing never overtakes reading.
+	spans = slices.Insert(spans, 0, strokes...)
+	done, rest := spans[:0], spans[len(strokes):]
+	put := func(s Span) {
+		if last := len(done) - 1; last >= 0 && done[last].Hi == s.Lo {
+			done[last].Hi = s.Hi
+		} else if !s.IsEmpty() {
+			done = append(done, s)
+		}
+	}
+	endingBy := func(k Key) int {
+		return sort.Search(len(rest), func(i int) bool { return rest[i].Hi.Compare(k) > 0 })
+	}
+	keep := func(n int) {
+		if n > 0 {
+			put(rest[0])
+			done, rest = append(done, rest[1:n]...), rest[n:]
+		}
+	}
+	for _, stroke := range strokes {
+		if keep(endingBy(stroke.Lo)); len(rest) > 0 && rest[0].Lo.Compare(stroke.Lo) < 0 {
+			put(Span{rest[0].Lo, stroke.Lo})
+		}
+		if rest = rest[endingBy(stroke.Hi):]; len(rest) > 0 && rest[0].Lo.Compare(stroke.Hi) < 0 {
+			rest[0].Lo = stroke.Hi
+		}
+		if member {
+			put(stroke)
+		}
+	}
+	keep(len(rest))
+	return done
 }
 
 // Contains reports whether s holds the value k.

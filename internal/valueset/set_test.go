@@ -3,6 +3,7 @@ package valueset
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/zarrq/zarrq/internal/vec"
@@ -25,6 +26,32 @@ func TestSetsAgreeWithTheirMembers(t *testing.T) {
 			x, y := a.Contains(k), b.Contains(k)
 			if union.Contains(k) != (x || y) || both.Contains(k) != (x && y) || not.Contains(k) == x || before.Contains(k) != a.Contains(halved(k)) {
 				t.Fatalf("%v and %v at %d", a, b, d.Int(k))
+			}
+		}
+	}
+}
+
+func TestChangingASetInPlace(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	random := func() Set {
+		spans := make([]Span, rng.IntN(12))
+		for i := range spans {
+			lo := rng.Uint64N(40)
+			spans[i] = Span{Key{N: lo}, Key{N: lo + rng.Uint64N(5)}}
+		}
+		if rng.IntN(2) == 0 {
+			return Of(spans...).Complement()
+		}
+		return Of(spans...)
+	}
+	for range 20_000 {
+		a, b := random(), random()
+		added, removed := Union(a), Union(a)
+		added.Add(b)
+		removed.Remove(b)
+		for _, c := range [][2]Set{{added, Union(a, b)}, {removed, Intersect(a, b.Complement())}} {
+			if c[0].Null != c[1].Null || !slices.Equal(c[0].Spans, c[1].Spans) {
+				t.Fatalf("%v and %v give %v, want %v", a, b, c[0], c[1])
 			}
 		}
 	}
