@@ -65,6 +65,7 @@ type subject struct {
 	clock  calendar.Clock // of times and their parts; a duration uses only the rate
 	axis   *coords.Axis   // the subject's own values along a dimension, or nil
 	ends   []valueset.Key // what extent has found, or nil before it is asked
+	census *census        // of a date part of a dimension, or nil before it is asked
 }
 
 func newBoundColumn(described Column) (*boundColumn, error) {

@@ -60,12 +60,17 @@ func (b *binder) warnOfReversal(s *syntax, x *subject) {
 	advice := fmt.Sprintf("write BETWEEN %s AND %s", hi, lo)
 	if x.seemsLongitude() {
 		advice += fmt.Sprintf(", or lon_between(%s, %s, %s) to go eastward", x.name, lo, hi)
+	} else if x.kind == partOperand && x.part != calendar.Year {
+		advice += fmt.Sprintf(", or %s >= %s OR %[1]s <= %[3]s to wrap round", x.name, lo, hi)
 	}
 	b.warn(WarnReversedBetween, "no value of %s is BETWEEN %s AND %s, as the bounds are reversed; %s", x.name, lo, hi, advice)
 }
 
 // checkMatch warns if the axis lacks the constant o, whose place is at.
 func (b *binder) checkMatch(s *syntax, x *subject, o operand, at valueset.Span) {
+	if x.kind == partOperand && x.column.Axis != nil && b.wants(WarnNoMatch) {
+		b.checkPart(x, o, at)
+	}
 	if x.axis == nil || !b.wants(WarnNoMatch) || x.hasAny(at) {
 		return
 	}
@@ -75,6 +80,21 @@ func (b *binder) checkMatch(s *syntax, x *subject, o operand, at valueset.Span) 
 	}
 	if day, ok := x.restOfDay(o, at); ok && x.hasAny(day) {
 		hint += fmt.Sprintf(", and during(%s, %s) takes the whole day", x.name, lex.QuoteString(lex.Clip(o.text)))
+	}
+	b.warn(WarnNoMatch, "no value of %s equals %s%s", x.name, o.brief(), hint)
+}
+
+// checkPart warns if no time on the axis has the date part o, whose place is at.
+func (b *binder) checkPart(x *subject, o operand, at valueset.Span) {
+	if x.census == nil {
+		x.census = &census{part: x}
+	}
+	if !x.census.lacks(at) {
+		return
+	}
+	hint := ""
+	if near, ok := x.census.nearest(at); ok && x.class == numberClass {
+		hint = "; the nearest is " + x.format(near)
 	}
 	b.warn(WarnNoMatch, "no value of %s equals %s%s", x.name, o.brief(), hint)
 }

@@ -14,6 +14,8 @@ import (
 var (
 	durationItem  = regexp.MustCompile(`^(\d+\.?\d*|\.\d+)\s*(\pL+)[\s,]*`)
 	durationClock = regexp.MustCompile(`^(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$`)
+	// Of ISO 8601, the parts that have a fixed length: weeks, days, hours, minutes and seconds.
+	durationISO = regexp.MustCompile(strings.ReplaceAll(`(?i)^P(?:#W)?(?:#D)?(?:T(?:#H)?(?:#M)?(?:#S)?)?$`, "#", `(\d+(?:\.\d+)?)`))
 )
 
 // unitLength returns the length of a unit, or 0 if it has none. A capital M is a month to many, so it is no minute.
@@ -42,7 +44,7 @@ func unitLength(word string) time.Duration {
 	return 0
 }
 
-// ParseDuration reads text such as "6h", "-1h30m", "1.5 days" or "1 day 06:30:00" as seconds.
+// ParseDuration reads text such as "6h", "-1h30m", "1.5 days", "1 day 06:30:00" or "P1DT6H" as seconds.
 // An error completes a sentence that starts with the text.
 func ParseDuration(text string) (*big.Rat, error) {
 	const longest = 256
@@ -56,8 +58,18 @@ func ParseDuration(text string) (*big.Rat, error) {
 		r := ParseNumber(count).Rat()
 		total.Add(total, r.Mul(r, big.NewRat(int64(unit), int64(time.Second))))
 	}
+	if m := durationISO.FindStringSubmatch(text); m != nil && strings.Join(m[1:], "") != "" {
+		for i, unit := range [...]string{"w", "d", "h", "m", "s"} {
+			add(m[i+1], unitLength(unit))
+		}
+		text = ""
+	}
 	for text != "" {
 		if m := durationClock.FindStringSubmatch(text); m != nil {
+			// Python prints minus six hours as "-1 day, 18:00:00".
+			if negative && total.Sign() != 0 && strings.Trim(text, "0:.") != "" {
+				return nil, errors.New("is ambiguous, as the minus may or may not cover the clock: write one like '-6h' or '-1d6h'")
+			}
 			add(m[1], time.Hour)
 			add(m[2], time.Minute)
 			add(m[3], time.Second)
