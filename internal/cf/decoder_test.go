@@ -196,6 +196,19 @@ func TestUnsignedAndPacked(t *testing.T) {
 	})
 }
 
+func TestMissingValuesCutToSixDigits(t *testing.T) {
+	const netCDF = 9.969209968386869e36
+	checkDecodings(t, Variable{}, []decoding{
+		{of(netCDF, 9.96921e36, 9.9692e36), `"_FillValue": 9.96921e+36`, "float64: null null 9.9692e+36"},
+		{of[float32](-math.MaxFloat32, -3.40282e38, math.MaxFloat32), `"missing_value": -3.40282e+38`, "float32: null null 3.4028235e+38"},
+		{of(math.MaxFloat64, 1), `"_FillValue": 1.79769e+308`, "float64: null 1"},
+		{of(1.2345678, 1.23457), `"_FillValue": 1.23457`, "float64: 1.2345678 null"},
+	})
+	checkDecodings(t, Variable{Fill: pool.Bytes([]float32{-3.40282e38})}, []decoding{
+		{of[float32](-math.MaxFloat32, -3.40282e38, 1), ``, "float32: null null 1"},
+	})
+}
+
 func TestRaw(t *testing.T) {
 	checkDecodings(t, Variable{Raw: true}, []decoding{
 		{of(nan, 1), `"_FillValue": 1, "scale_factor": "abc", "units": "days since 2000-01-01"`, "float64: NaN 1"},

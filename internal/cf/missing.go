@@ -214,8 +214,10 @@ func (c *collector) addNumber(n exact.Number) {
 	case vec.Complex64, vec.Complex128:
 		c.addComplex(n.Float64(), 0)
 	case vec.Float32, vec.Float64:
-		if cell, ok := floatCell(n.Float64(), width); ok {
-			c.values = append(c.values, cell)
+		for _, x := range [...]float64{n.Float64(), inFull(n.Float64())} {
+			if cell, ok := floatCell(x, width); ok {
+				c.values = append(c.values, cell)
+			}
 		}
 	default:
 		// Under _Unsigned, writers give the value as it is stored or as it is meant: the bits are the same.
@@ -231,6 +233,20 @@ func (c *collector) addNumber(n exact.Number) {
 			c.values = append(c.values, string(binary.LittleEndian.AppendUint64(nil, bits)[:width]))
 		}
 	}
+}
+
+// inFull returns the customary missing value that x is the first six digits of,
+// or else x. netCDF-C writes no more digits into metadata, but all into cells.
+func inFull(x float64) float64 {
+	switch math.Abs(x) {
+	case 9.96921e36:
+		return math.Copysign(0x1.ep122, x) // netCDF's default, for floats of both sizes
+	case 3.40282e38, float64(float32(3.40282e38)):
+		return math.Copysign(math.MaxFloat32, x)
+	case 1.79769e308:
+		return math.Copysign(math.MaxFloat64, x)
+	}
+	return x
 }
 
 func (c *collector) addComplex(re, im float64) {
