@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zarrq/zarrq/internal/location"
 )
@@ -96,7 +97,9 @@ func (g *Group) names(ctx context.Context) (names []string, err error) {
 	}
 	err = g.h.list(ctx, g.path, false, func(e Entry) {
 		// __MACOSX is what the archiver of macOS adds.
-		if _, name := splitPath(e.Key); e.IsDir && name != "__MACOSX" && location.CheckKey(name) == nil {
+		// What has no size may be a broken link to a member's folder, which must not pass for absent.
+		_, name := splitPath(e.Key)
+		if (e.IsDir || g.h.local && e.Size < 0 && !strings.HasPrefix(name, ".")) && name != "__MACOSX" && location.CheckKey(name) == nil {
 			names = append(names, name)
 		}
 	})

@@ -53,6 +53,24 @@ func TestStoreFolderLinksAndPipes(t *testing.T) {
 	})
 }
 
+func TestBrokenLinkToAMember(t *testing.T) {
+	dir := t.TempDir()
+	storeMust(t, errors.Join(
+		os.WriteFile(dir+"/.zgroup", []byte(`{"zarr_format":2}`), 0o666),
+		os.Symlink("nowhere", dir+"/lat"), os.Symlink("nowhere", dir+"/.#lock"), syscall.Mkfifo(dir+"/pipe", 0o666),
+	))
+	store, err := zarr.OpenStore(t.Context(), dir)
+	storeMust(t, err)
+	root, err := zarr.Open(t.Context(), store, "")
+	storeMust(t, err)
+	members, err := root.Group.Members(t.Context())
+	storeMust(t, err)
+	if len(members) != 1 || members[0].Name != "lat" {
+		t.Fatalf("the members are %v, want only lat", members)
+	}
+	storeWantFault(t, members[0].Err, "lat is a broken symbolic link")
+}
+
 func TestStoreFolderPermissions(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root may read everything")

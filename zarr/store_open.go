@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/zarrq/zarrq/internal/location"
@@ -103,7 +104,26 @@ func storeOpenPath(ctx context.Context, path string) (Store, error) {
 	if errors.Is(err, ErrNotZarr) && storeIsMetadata(name) {
 		return nil, fmt.Errorf("%s is %w but a file of one: name the folder that holds it", path, ErrNotZarr)
 	}
+	if errors.Is(err, ErrNotZarr) {
+		if format := storeOtherFormat(ctx, newDirStore(dir, nil), name); format != "" {
+			return nil, alsoError{fmt.Errorf("%s is %w but %s", path, ErrNotZarr, format), errors.ErrUnsupported}
+		}
+	}
 	return store, err
+}
+
+// storeOtherFormat names, by its start, a kind of file that gets mistaken for a store, or returns "".
+func storeOtherFormat(ctx context.Context, folder Store, name string) string {
+	obj, err := folder.Get(ctx, name, Request{Length: 1 << 16})
+	start := string(obj.Data)
+	switch {
+	case err != nil:
+	case strings.HasPrefix(start, "CDF") || strings.HasPrefix(start, "\x89HDF"):
+		return "a netCDF or HDF5 file"
+	case strings.HasPrefix(strings.TrimLeft(start, "\ufeff \t\r\n"), "{") && (strings.Contains(start, `"refs"`) || strings.Contains(start, `.zarray"`)):
+		return "a Kerchunk file of references"
+	}
+	return ""
 }
 
 // storeNoPath is the error for a path that does not exist.
