@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/pflag"
 )
 
-func reference() string {
-	return strings.ReplaceAll(string(must(os.ReadFile(filepath.Join(checkout, "docs", "command.md")))), "\r\n", "\n")
+func page(name string) string {
+	return strings.ReplaceAll(string(must(os.ReadFile(name))), "\r\n", "\n")
 }
 
 func TestReferenceNamesEveryCommandAndFlag(t *testing.T) {
-	text := reference()
+	text := page(filepath.Join(checkout, "docs", "command.md"))
 	known := map[string]bool{"help": true, "version": true}
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
@@ -47,23 +47,54 @@ func TestReferenceNamesEveryCommandAndFlag(t *testing.T) {
 	}
 }
 
-// TestReferenceExamples runs each command in a console block, in order. If
-// output stands below it, that must be what it prints.
-func TestReferenceExamples(t *testing.T) {
-	t.Chdir(t.TempDir())
-	check(t, os.CopyFS("coads_climatology.zarr", os.DirFS(coads)))
-	server := httptest.NewServer(http.FileServer(http.Dir(".")))
-	defer server.Close()
+// eachPage runs a subtest on the text of each page of the manual.
+func eachPage(t *testing.T, test func(t *testing.T, text string)) {
+	for _, name := range append(must(filepath.Glob(filepath.Join(checkout, "docs", "*.md"))), filepath.Join(checkout, "README.md")) {
+		t.Run(filepath.Base(name), func(t *testing.T) { test(t, page(name)) })
+	}
+}
 
-	word := regexp.MustCompile(`"[^"]*"|\S+`)
+// words splits a command line as a shell would, if it has only double quotes.
+func words(line string) []string {
+	list := regexp.MustCompile(`"[^"]*"|\S+`).FindAllString(line, -1)
+	for i := range list {
+		list[i] = strings.Trim(list[i], `"`)
+	}
+	return list
+}
+
+// examples returns a page's commands, each with the output that stands below it: those
+// of its console blocks, and of its tables that have a command at the head of a column of flags.
+func examples(text string) (list []string) {
+	for _, block := range regexp.MustCompile("(?s)```console(\n.*?)\n```").FindAllStringSubmatch(text, -1) {
+		list = append(list, strings.Split(strings.ReplaceAll(block[1], "\\\n", ""), "\n$ ")[1:]...)
+	}
+	for _, table := range regexp.MustCompile("`(zarrq [^`]*)` \\|\n\\|[-|]+\n((?:\\|.*\n)+)").FindAllStringSubmatch(text, -1) {
+		for _, row := range regexp.MustCompile("`([^`]*)` \\|\n").FindAllStringSubmatch(table[2], -1) {
+			list = append(list, table[1]+" "+row[1])
+		}
+	}
+	return list
+}
+
+// TestManualExamples runs each page's commands in order, on fresh copies of
+// the stores. If output stands below a command, that must be what it prints.
+func TestManualExamples(t *testing.T) {
 	ran := 0
-	for _, block := range regexp.MustCompile("(?s)```console(\n.*?)\n```").FindAllStringSubmatch(reference(), -1) {
-		for _, example := range strings.Split(block[1], "\n$ ")[1:] {
-			line, want, _ := strings.Cut(strings.ReplaceAll(example, "\\\n", ""), "\n")
-			args := word.FindAllString(strings.ReplaceAll(line, "https://example.org", server.URL), -1)
-			for i := range args {
-				args[i] = strings.Trim(args[i], `"`)
+	eachPage(t, func(t *testing.T, text string) {
+		list := examples(text)
+		t.Chdir(t.TempDir())
+		for _, store := range must(filepath.Glob(filepath.Join(stores, "*.zarr"))) {
+			if name := filepath.Base(store); strings.Contains(strings.Join(list, " "), name) {
+				check(t, os.CopyFS(name, os.DirFS(store)))
 			}
+		}
+		server := httptest.NewServer(http.FileServer(http.Dir(".")))
+		defer server.Close()
+
+		for _, example := range list {
+			line, want, _ := strings.Cut(example, "\n")
+			args := words(strings.ReplaceAll(line, "https://example.org", server.URL))
 			r := call(t, args[1:]...)
 			got := strings.TrimSuffix(r.err+r.out, "\n")
 			if failure := strings.HasPrefix(want, "zarrq: "); args[0] != "zarrq" || (r.code != exitOK) != failure || want != "" && got != want {
@@ -71,8 +102,27 @@ func TestReferenceExamples(t *testing.T) {
 			}
 			ran++
 		}
-	}
+	})
 	if ran == 0 {
-		t.Error("the reference has no examples")
+		t.Error("the manual has no examples")
 	}
+}
+
+// TestManualScripts checks the commands and flags of the snippets that need a server or a cluster to run.
+func TestManualScripts(t *testing.T) {
+	eachPage(t, func(t *testing.T, text string) {
+		for _, block := range regexp.MustCompile("(?s)```(?:sh|yaml)\n.*?\n```").FindAllString(text, -1) {
+			block = regexp.MustCompile(`\\?\n +--`).ReplaceAllString(block, " --")
+			for _, line := range regexp.MustCompile(`(?m)^ *zarrq ([^#\n]*)`).FindAllStringSubmatch(block, -1) {
+				args := words(line[1])
+				cmd, _, err := new(app).rootCommand().Find(args)
+				check(t, err)
+				for _, arg := range args {
+					if name, ok := strings.CutPrefix(arg, "--"); ok && cmd.Flag(name) == nil {
+						t.Errorf("%s: there is no flag %s", line[0], arg)
+					}
+				}
+			}
+		}
+	})
 }

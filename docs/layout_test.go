@@ -1,0 +1,108 @@
+package docs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/zarrq/zarrq/"
+
+// layers has each public package, and the others that it may import, also by way of internal ones.
+var layers = map[string][]string{
+	"zarr":           {},
+	"zarr/cloud":     {"zarr"},
+	"zarr/storetest": {"zarr"},
+	"coords":         {},
+	"pageindex":      {},
+	"filter":         {"coords", "pageindex"},
+	"reader":         {"filter", "coords", "pageindex", "zarr"},
+	"reader/view":    {"reader", "filter", "coords", "pageindex", "zarr"},
+	"reader/beamio":  {"reader", "filter", "coords", "pageindex", "zarr", "zarr/cloud"},
+}
+
+// confined has the libraries that are large or out of place, and the only public packages that may bring them in.
+var confined = map[string][]string{
+	"github.com/apache/arrow-go/":            {"pageindex", "filter", "reader", "reader/view", "reader/beamio"},
+	"github.com/apache/arrow-go/v18/parquet": {},
+	"github.com/apache/beam/":                {"reader/beamio"},
+	"github.com/spf13/":                      {},
+	"gonum.org/":                             {"reader/view"},
+	"gocloud.dev/":                           {"zarr/cloud", "reader/beamio"},
+	"cloud.google.com/":                      {"zarr/cloud", "reader/beamio"},
+	"google.golang.org/":                     {"zarr/cloud", "reader/beamio"},
+	"github.com/aws/":                        {"zarr/cloud", "reader/beamio"},
+	"github.com/Azure/":                      {"zarr/cloud", "reader/beamio"},
+}
+
+// imports returns what each folder imports, tests aside. The module's own packages are given as folders.
+func imports() map[string][]string {
+	all := map[string][]string{}
+	for _, file := range goFiles() {
+		if file.isTest || file.dir == "docs" {
+			continue
+		}
+		list := all[file.dir]
+		for _, spec := range file.Imports {
+			list = append(list, strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), module))
+		}
+		all[file.dir] = list
+	}
+	return all
+}
+
+func TestImportDirections(t *testing.T) {
+	all := imports()
+	for dir, allowed := range layers {
+		// by has each package that dir reaches, and one that imports it.
+		by := map[string]string{}
+		for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
+			for _, name := range all[queue[0]] {
+				if by[name] == "" {
+					by[name], queue = queue[0], append(queue, name)
+				}
+			}
+		}
+		if len(by) == 0 {
+			t.Errorf("%s is gone", dir)
+		}
+		for _, name := range slices.Sorted(maps.Keys(by)) {
+			_, public := layers[name]
+			wrong := public && !slices.Contains(allowed, name)
+			for prefix, users := range confined {
+				wrong = wrong || strings.HasPrefix(name, prefix) && !slices.Contains(users, dir)
+			}
+			if wrong {
+				t.Errorf("%s must not depend on %s, which %s imports", dir, name, by[name])
+			}
+		}
+	}
+}
+
+func TestProgramsUseThePublicAPI(t *testing.T) {
+	for dir, names := range imports() {
+		for _, name := range names {
+			isProgram := strings.HasPrefix(dir, "cmd/") || strings.Contains(dir, "examples/")
+			if name == "C" || isProgram && strings.HasPrefix(name, "internal/") {
+				t.Errorf("%s must not import %s", dir, name)
+			}
+		}
+	}
+}
+
+func TestPublicPackagesAreDocumented(t *testing.T) {
+	hasExample := map[string]bool{}
+	for _, file := range goFiles() {
+		hasExample[file.dir] = hasExample[file.dir] || file.isTest && strings.Contains(file.text, "\nfunc Example")
+		_, known := layers[file.dir]
+		if !known && !file.isTest && file.Name.Name != "main" && file.dir != "docs" && file.dir != "bench" && !strings.Contains(file.dir, "internal/") {
+			t.Errorf("%s is public, and has no place among the layers", file.dir)
+		}
+	}
+	for dir := range layers {
+		if !hasExample[dir] || !strings.HasPrefix(read(dir+"/doc.go"), "// Package ") {
+			t.Errorf("%s needs an example, and a doc.go with its overview", dir)
+		}
+	}
+}
