@@ -2,7 +2,6 @@ package reader
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/region"
@@ -19,7 +18,8 @@ type aggregation struct {
 	lattice *lattice
 	// fromIndex means that a chunk that matches wholly, and is in one group, need not be read.
 	fromIndex bool
-	partials  sync.Pool
+	// spare holds partials that have been merged, for their memory.
+	spare chan *partial
 }
 
 // A partial is the groups of one task. On a lattice, it has a block of slots for each stretch of the lattice's.
@@ -52,7 +52,7 @@ func newAggregateSource(s *scan) (batchSource, error) {
 const narrowGroups = "group by fewer or coarser keys, or narrow the filter"
 
 func newAggregation(s *scan) (*aggregation, error) {
-	a := &aggregation{scan: s, grouping: s.grouping}
+	a := &aggregation{scan: s, grouping: s.grouping, spare: make(chan *partial, 2*s.ds.workers+1)}
 	if !a.byDimensions() {
 		return a, nil
 	}
@@ -89,16 +89,23 @@ func (a *aggregation) reduce() (*agg.Groups, error) {
 	} else if a.lattice != nil {
 		rowBytes = 0
 	}
-	tasks := newExecutor(a.scan, cutting{fixed: true, whole: a.fromIndex}, a.run)
-	tasks.tasks.rowBytes = rowBytes // only to reserve: the cuts must not follow the way that groups are found
+	const fewRows = 8 // to a group in one chunk
+	long := a.byDimensions() && a.slotsPerChunk() > int64(a.layout.Cells/fewRows)
+	tasks := newExecutor(a.scan, cutting{fixed: true, whole: a.fromIndex, long: long}, a.run)
+	tasks.tasks.rowBytes = rowBytes            // only to reserve: the cuts must not follow the way that groups are found
+	if a.lattice != nil && len(a.terms) == 0 { // stretches repeat whole, and then share their slots
+		tasks.tasks.mostBytes = 2 * a.lattice.slots * a.empty.SlotBytes()
+	}
 	err := tasks.each(func(p *partial) error {
 		if a.lattice != nil {
 			total.MergeSlots(p.groups, p.blocks)
-			a.partials.Put(p)
+			select {
+			case a.spare <- p:
+			default:
+			}
 			return nil
 		}
 		total.Merge(p.groups)
-		a.partials.Put(p)
 		if need := total.Bytes() + int64(total.Len())*(a.groupBytes()-total.SlotBytes()); need > a.ds.memory {
 			return a.ds.memoryError("the groups found so far", need, narrowGroups)
 		}
@@ -110,18 +117,27 @@ func (a *aggregation) reduce() (*agg.Groups, error) {
 	return a.lattice.label(total), nil
 }
 
+// slotsPerChunk returns at most how many groups by dimensions a chunk has.
+func (a *aggregation) slotsPerChunk() int64 {
+	slots := int64(1)
+	for d, size := range a.layout.Chunk {
+		if slices.ContainsFunc(a.keys, func(o *operand) bool { return o.dim == d }) {
+			slots *= size
+		}
+	}
+	return slots
+}
+
 func (a *aggregation) newPartial() *partial {
-	p, ok := a.partials.Get().(*partial)
-	if !ok {
-		p = &partial{places: map[vec.Segment]int{}, keys: make([]vec.Keys, len(a.keys))}
+	select {
+	case p := <-a.spare:
+		p.groups.Resize(0)
+		p.blocks, p.rows = p.blocks[:0], p.rows[:0]
+		clear(p.places)
+		return p
+	default:
+		return &partial{groups: a.empty.Empty(), places: map[vec.Segment]int{}, keys: make([]vec.Keys, len(a.keys))}
 	}
-	if !ok || a.lattice == nil {
-		p.groups = a.empty.Empty()
-	}
-	p.groups.Resize(0)
-	p.blocks, p.rows = p.blocks[:0], p.rows[:0]
-	clear(p.places)
-	return p
 }
 
 func (a *aggregation) run(w *worker) (*partial, error) {
@@ -175,20 +191,25 @@ func (a *aggregation) assign(w *worker, p *partial, sel selection) error {
 // placeBlocks turns p.segs from the lattice's slots to p's own.
 func (p *partial) placeBlocks() {
 	p.blockOf = p.blockOf[:0]
-	slots := p.groups.Len()
+	slots, next := p.groups.Len(), 0
 	for i := range p.segs {
 		seg := &p.segs[i]
 		block, rows := vec.Segment{Len: seg.Len, At: seg.At, Step: seg.Step}, int64(1)
 		if seg.Step == 0 || seg.Len == 1 {
 			block.Len, block.Step, rows = 1, 0, int64(seg.Len)
 		}
-		place, ok := p.places[block]
+		// Blocks tend to come round in the same order.
+		place, ok := next, next < len(p.blocks) && p.blocks[next] == vec.Segment{Row: p.blocks[next].Row, Len: block.Len, At: block.At, Step: block.Step}
+		if !ok {
+			place, ok = p.places[block]
+		}
 		if !ok {
 			place, p.places[block] = len(p.blocks), len(p.blocks)
 			block.Row, slots = slots, slots+block.Len
 			p.blocks, p.rows = append(p.blocks, block), append(p.rows, 0)
 		}
 		p.rows[place] += rows
+		next = place + 1
 		p.blockOf = append(p.blockOf, place)
 		seg.At, seg.Step = p.blocks[place].Row, min(block.Step, 1)
 	}

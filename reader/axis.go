@@ -91,7 +91,9 @@ func (ds *Dataset) readAxis(ctx context.Context, col *column) (*axis, error) {
 	if err := col.decoder.Load(&v); err != nil {
 		return nil, col.fault(err)
 	}
-	col.decoder.Unpack(&v)
+	if col.decoder.Unpack(&v); col.decoder.Packed {
+		v.MaskNaN()
+	}
 	var nulls []bool
 	if v.Valid != nil {
 		nulls = make([]bool, v.Len)

@@ -114,7 +114,7 @@ func (b *binder) chooseGrid() (*column, error) {
 		if from := b.refs[b.q.From].col; from != nil {
 			return from, nil
 		}
-		return nil, queryErrorf("--from needs an array, and %q is a dimension with no coordinate", b.q.From)
+		return nil, queryErrorf("--from (Query.From) needs an array, and %q is a dimension with no coordinate", b.q.From)
 	}
 	arrays, dims := b.split()
 	from := widest(arrays, dims)
@@ -174,7 +174,9 @@ func (b *binder) checkGrid() error {
 func (b *binder) selectDefaults() {
 	b.selectDimensions()
 	for _, col := range b.arrays {
-		if col.err == nil && !col.isCoordinate() && (col == b.from || !b.helpers[col.name]) && col.fits(b.from) && b.usable(col) {
+		if col.err != nil {
+			b.warnings.add(WarnLeftOut, "%s", leftOut(col.name, col.err))
+		} else if !col.isCoordinate() && (col == b.from || !b.helpers[col.name]) && col.fits(b.from) && b.usable(col) {
 			b.selectRef(ref{name: col.name, col: col})
 		}
 	}
@@ -185,7 +187,7 @@ func (b *binder) selectDefaults() {
 
 func (b *binder) selectDimensions() {
 	for _, dim := range b.from.dims {
-		if col := b.byName[dim]; col == nil || col.isCoordinate() && b.usable(col) {
+		if col := b.byName[dim]; col == nil || (col.err != nil || col.isCoordinate()) && b.usable(col) {
 			b.selectRef(ref{name: dim, isDim: true, col: col})
 		} else { // its name is taken, or its values cannot be had
 			b.items = append(b.items, item{typed: "index(" + lex.QuoteName(dim) + ")", expr: expr{name: dim, positions: true}})

@@ -50,7 +50,8 @@ func (w *worker) locate(src *source, sel selection, dense bool, visit func(place
 	if src.aligned {
 		row := 0
 		for i, part := range w.byPiece(sel) {
-			place := at.add(src, w.pieces[i].index)
+			place := len(at.indexes)
+			at.indexes = append(at.indexes, w.pieces[i].index)
 			for _, r := range part {
 				visit(place, r.Start, vec.Segment{Row: row, Len: r.Len, At: r.Start - i*w.span, Step: 1})
 				row += r.Len

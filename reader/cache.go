@@ -13,10 +13,6 @@ import (
 	"github.com/zarrq/zarrq/zarr"
 )
 
-// remoteMaxAge is how long what was read from a remote store is used without
-// asking whether it has changed. A local store is asked every time.
-const remoteMaxAge = time.Minute
-
 // A chunkCache keeps decoded cells of chunks between a dataset's queries.
 type chunkCache struct {
 	capacity int64
@@ -30,10 +26,10 @@ type chunkKey struct {
 	number int64
 }
 
-func newChunkCache(capacity int64, local bool) *chunkCache {
+func newChunkCache(capacity int64, local bool, maxAge time.Duration) *chunkCache {
 	c := &chunkCache{capacity: capacity, local: local, entries: lru.New[chunkKey, *cachedChunk](capacity)}
 	if !local {
-		c.maxAge = remoteMaxAge
+		c.maxAge = maxAge
 	}
 	return c
 }
@@ -134,7 +130,7 @@ func (c *chunkCache) look(s *scan, col *column, reqs []zarr.ChunkRequest, chunks
 		}
 		switch {
 		case !ok:
-		case time.Since(*entry.checked.Load()) < c.maxAge:
+		case time.Since(*entry.checked.Load()) < c.maxAge && s.columns[col].checker.agrees(req.Index, entry.info):
 			chunks[i] = entry
 		case entry.settled:
 			chunks[i], doubted, indexes = entry, append(doubted, i), append(indexes, req.Index)

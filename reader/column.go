@@ -36,6 +36,8 @@ type column struct {
 func (ds *Dataset) newColumn(name string, array *zarr.Array, err error) *column {
 	if shape, pinned := ds.shapes[name]; pinned && err == nil {
 		array, err = pinShape(array, shape)
+	} else if ds.shapes != nil && err == nil {
+		err = fmt.Errorf("array %q is not among the shapes that were given", name)
 	}
 	if err != nil {
 		return &column{name: name, err: err}
@@ -169,6 +171,6 @@ func (c *column) warn(ws *warnings) {
 		ws.add(WarnFillMask, "%q has a fill_value of 0, so its zeros read as missing, as in xarray; --no-fill-mask (WithoutFillMask) keeps them", c.name)
 	}
 	if c.decoder.Undecoded != "" {
-		ws.add(WarnUnits, "%q stays a number: %s", c.name, c.decoder.Undecoded)
+		ws.add(WarnUndecodedUnits, "%q stays a number: %s", c.name, c.decoder.Undecoded)
 	}
 }

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/zarrq/zarrq/internal/location"
 	"github.com/zarrq/zarrq/internal/meter"
 	"github.com/zarrq/zarrq/zarr"
@@ -32,7 +30,7 @@ type Dataset struct {
 	listed   *schema
 	unlisted error
 	mu       sync.Mutex
-	probed   map[string]*column // arrays asked for by name; nil if there is none
+	probed   map[probeKey]*column // arrays asked for by name; nil if there is none
 
 	chunks   *chunkCache
 	catalog  indexCatalog
@@ -92,8 +90,8 @@ func closeStore(store zarr.Store) error {
 }
 
 func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset, error) {
-	ds := &Dataset{config: c, location: loc, local: zarr.IsLocal(store), opened: time.Now(), probed: map[string]*column{}}
-	ds.chunks = newChunkCache(c.cache, ds.local)
+	ds := &Dataset{config: c, location: loc, local: zarr.IsLocal(store), opened: time.Now(), probed: map[probeKey]*column{}}
+	ds.chunks = newChunkCache(c.cache, ds.local, c.maxAge)
 	ctx = meter.With(ctx, &ds.meter)
 	var err error
 	if ds.root, err = zarr.Open(ctx, store, c.group, c.zarrOptions...); err != nil {
@@ -128,9 +126,6 @@ func (ds *Dataset) list(ctx context.Context) error {
 			ds.groups = append(ds.groups, node.Name)
 			continue
 		}
-		if _, pinned := ds.shapes[node.Name]; ds.shapes != nil && !pinned && node.Err == nil {
-			continue
-		}
 		col := ds.newColumn(node.Name, node.Array, node.Err)
 		if col.err != nil {
 			ds.warnings.list = append(ds.warnings.list, leftOut(col.name, col.err))
@@ -149,65 +144,27 @@ func (ds *Dataset) isArray(name string) bool {
 	return ds.listed != nil && ds.listed.byName[name] != nil
 }
 
-// schemaFor returns all arrays or, if they cannot be listed, those with these names and their coordinates.
-func (ds *Dataset) schemaFor(ctx context.Context, names []string) (*schema, error) {
-	if ds.listed != nil {
-		return ds.listed, nil
-	}
-	named, err := ds.probe(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	for _, col := range named {
-		names = slices.Concat(names, col.dims)
-	}
-	if named, err = ds.probe(ctx, names); err != nil {
-		return nil, err
-	}
-	return newSchema(ds, named), nil
-}
-
-// probe opens arrays by name, all at once, and returns those that exist, sorted.
-func (ds *Dataset) probe(ctx context.Context, names []string) ([]*column, error) {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	columns := make([]*column, len(names))
-	var group errgroup.Group
-	for i, name := range names {
-		group.Go(func() (err error) {
-			columns[i], err = ds.probeOne(ctx, name)
-			return err
-		})
-	}
-	err := group.Wait()
-	return slices.DeleteFunc(columns, func(c *column) bool { return c == nil }), err
-}
-
-func (ds *Dataset) probeOne(ctx context.Context, name string) (*column, error) {
-	ds.mu.Lock()
-	col, known := ds.probed[name]
-	ds.mu.Unlock()
-	if known {
-		return col, nil
-	}
-	array, err := ds.root.Group.Array(ctx, name)
-	if err == nil {
-		col = ds.newColumn(name, array, nil)
-	} else if !errors.Is(err, zarr.ErrNotFound) {
-		return nil, err
-	}
-	ds.mu.Lock()
-	defer ds.mu.Unlock()
-	ds.probed[name] = col
-	return col, nil
-}
-
-// begin returns a context whose requests count towards a new meter, and the dataset's.
-func (ds *Dataset) begin(ctx context.Context) (context.Context, *meter.Meter, error) {
+// begin starts some work. Its context counts requests towards a new meter, and the
+// dataset's, and is done once the dataset is closed or end is called.
+func (ds *Dataset) begin(ctx context.Context) (_ context.Context, m *meter.Meter, end func(), err error) {
 	if ds.closing.Err() != nil {
-		return nil, nil, ErrClosed
+		return nil, nil, nil, ErrClosed
 	}
-	m := &meter.Meter{Parent: &ds.meter}
-	return meter.With(ctx, m), m, ctx.Err()
+	if ctx.Err() != nil {
+		return nil, nil, nil, ctx.Err()
+	}
+	m = &meter.Meter{Parent: &ds.meter}
+	ctx, cancel := context.WithCancel(meter.With(ctx, m))
+	detach := context.AfterFunc(ds.closing, cancel)
+	return ctx, m, func() { detach(); cancel() }, nil
+}
+
+// closedOr returns [ErrClosed] for an error that Close has caused.
+func (ds *Dataset) closedOr(err error) error {
+	if err != nil && ds.closing.Err() != nil {
+		return ErrClosed
+	}
+	return err
 }
 
 // Shapes returns the shape of each array, for [WithShapes]. If the store cannot

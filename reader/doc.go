@@ -24,6 +24,16 @@
 // parallel within a memory budget, and their rows come out in order. Neither an
 // index nor the number of workers changes an answer.
 //
-// Errors that a wrong query causes wrap [ErrQuery]. What does not make an answer
+// # Sharing a query out
+//
+// [Query.Partition] gives each process of a job array its part of the rows. A
+// framework that balances work itself cuts a plan with [Plan.Slice], and combines
+// aggregates with [Plan.Reduce], [Partial.Merge] and [Plan.Finish]. [WithShapes]
+// and [Plan.Signature] keep its processes on the same rows.
+//
+// # Errors and warnings
+//
+// Errors that a wrong query causes wrap [ErrQuery], and filter.ErrUnknownColumn
+// too if a name is unknown. What does not make an answer
 // wrong, but may make it not what was meant, is a [Warning].
 package reader

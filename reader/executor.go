@@ -2,7 +2,9 @@ package reader
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
+	"sync"
 )
 
 // remoteTasks is how many tasks may wait for a remote store at once, memory allowing.
@@ -23,9 +25,15 @@ type executor[R any] struct {
 	ended    bool
 	finished int
 	inUse    int64 // the cost of the result handed out last
+
+	// Runners take the tasks that have not begun, and end when there is none.
+	mu      sync.Mutex
+	pending []*future[R]
+	runners int
 }
 
 type future[R any] struct {
+	task   *task
 	done   chan struct{}
 	cost   int64
 	result R
@@ -38,8 +46,12 @@ func newExecutor[R any](s *scan, c cutting, run func(*worker) (R, error)) *execu
 
 // window returns how many tasks may be under way.
 func (e *executor[R]) window() int {
-	// Few tasks keep few buffers in use, which then stay in the processor's cache.
+	// Few results keep few buffers in use, which then stay in the processor's cache.
+	// But where most tasks may have little to do, the next costly one should be in reach.
 	n := 2*e.s.ds.workers + 1
+	if len(e.s.terms) > 0 {
+		n *= 8
+	}
 	if !e.s.ds.local {
 		n = max(n, remoteTasks)
 	}
@@ -59,26 +71,48 @@ func (e *executor[R]) fill() {
 		if t == nil || len(e.queue) > 0 && t.cost > e.s.budget-e.s.reserved.Load() {
 			return
 		}
-		f := &future[R]{done: make(chan struct{}), cost: min(t.cost, e.s.budget)}
+		f := &future[R]{task: t, done: make(chan struct{}), cost: min(t.cost, e.s.budget)}
 		e.s.reserved.Add(f.cost)
 		e.queue, e.waiting = append(e.queue, f), nil
-		go e.work(t, f)
+		e.mu.Lock()
+		if e.pending = append(e.pending, f); e.runners < e.s.ds.workers || !e.s.ds.local {
+			e.runners++
+			go e.runner()
+		}
+		e.mu.Unlock()
 	}
 }
 
-func (e *executor[R]) work(t *task, f *future[R]) {
+// runner works through tasks on one goroutine, since growing a new one's stack costs as much as a small task.
+func (e *executor[R]) runner() {
+	for {
+		e.mu.Lock()
+		if len(e.pending) == 0 {
+			e.runners--
+			e.mu.Unlock()
+			return
+		}
+		f := e.pending[0]
+		e.pending[0], e.pending = nil, e.pending[1:]
+		e.mu.Unlock()
+		e.work(f)
+		runtime.Gosched() // lets the caller take the result, and start more
+	}
+}
+
+func (e *executor[R]) work(f *future[R]) {
 	s := e.s
 	defer close(f.done)
 	s.ds.running.RLock()
 	defer s.ds.running.RUnlock()
 	s.cpu <- struct{}{}
 	defer func() { <-s.cpu }()
-	w := newWorker(s, s.layout, t)
+	w := newWorker(s, s.layout, f.task)
 	defer w.release()
 	defer func() {
 		// The caller cannot recover on this goroutine, where its own store or codec runs too.
 		if r := recover(); r != nil {
-			f.err = fmt.Errorf("panic in a scan: %v\n%s", r, debug.Stack())
+			s.abort(fmt.Errorf("panic in a scan: %v\n%s", r, debug.Stack()))
 		}
 	}()
 	if f.err = s.err(); f.err == nil {
@@ -93,7 +127,10 @@ func (e *executor[R]) next() (result R, ok bool, err error) {
 	e.inUse = 0
 	e.fill()
 	if len(e.queue) == 0 {
-		return result, false, e.s.err()
+		if err = e.s.err(); err == nil {
+			e.s.done.Store(e.s.Chunks()) // that may count chunks which the walk has passed over
+		}
+		return result, false, err
 	}
 	f := e.queue[0]
 	<-f.done

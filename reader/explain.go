@@ -125,7 +125,8 @@ func (p *Plan) explainReads() [][]string {
 	}
 	var rows [][]string
 	sources := p.sources()
-	for _, src := range sources {
+	shares := p.blockShares(sources)
+	for i, src := range sources {
 		chunks, _ := p.touched(src, src.grid.Chunk)
 		row := []string{
 			src.name, fmt.Sprintf("%d of %d chunks", chunks, region.Mul(src.grid.Blocks(src.grid.Chunk)...)),
@@ -137,6 +138,9 @@ func (p *Plan) explainReads() [][]string {
 		}
 		if row[3] = fmt.Sprintf("%d fingerprint checks", checks); src.aligned && left < chunks {
 			row[4] = fmt.Sprintf("(%d, %s, if the index is up to date)", left, byteSize(float64(left)*float64(src.chunkBytes())))
+		}
+		if !src.aligned && shares[i] < p.blockBytes(src) {
+			row[4] = "(chunked unlike the rows and too large to keep, so some may be read again)"
 		}
 		rows = append(rows, row)
 	}

@@ -49,6 +49,9 @@ func (ds *Dataset) Grid(ctx context.Context, array string, box filter.Expr) (*Gr
 	if !p.isBox() {
 		return nil, queryErrorf("a grid needs a filter that selects a box, with terms on dimensions joined by AND; %q does not, so use Scan or Collect", box)
 	}
+	if len(p.layout.dims) == 0 && p.Chunks() == 0 {
+		return nil, queryErrorf("%q leaves out the one cell of %q, and a grid without dimensions cannot be empty", box, array)
+	}
 	out := p.outputs[len(p.outputs)-1]
 	f := &gridFiller{out: out, field: out.field}
 	kind, _ := vec.KindOf(out.field.Type) // every output has one

@@ -176,6 +176,7 @@ func (ds *Dataset) keepUp(ctx context.Context, progress func(done, total int64),
 	if err = work(u); err == nil {
 		err = u.writer.Commit(ctx)
 	}
+	ds.chunks.clear() // it may be older than what was just read
 	u.stats.Elapsed = time.Since(started)
 	return u.stats, errors.Join(err, u.writer.Close())
 }

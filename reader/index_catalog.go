@@ -50,16 +50,31 @@ func (ds *Dataset) enclosingStore() (root, prefix string) {
 		if !ok || ds.location == "" {
 			return
 		}
-		if dir, err := filepath.Abs(dir); err == nil && !isFile(dir) {
-			for c.root = dir; ; c.root = dir {
-				if dir = filepath.Dir(dir); dir == c.root || !isFile(filepath.Join(dir, "zarr.json")) && !isFile(filepath.Join(dir, ".zgroup")) {
-					return
-				}
-				c.prefix = path.Join(filepath.Base(c.root), c.prefix)
+		dir, err := filepath.Abs(dir)
+		if err != nil || isFile(dir) {
+			return
+		}
+		if c.root, c.prefix = outermost(dir); c.prefix != "" {
+			return
+		}
+		// A link may lead into a store. If it leads to a whole one, the index is beside the link.
+		if target, err := filepath.EvalSymlinks(dir); err == nil {
+			if root, prefix := outermost(target); prefix != "" {
+				c.root, c.prefix = root, prefix
 			}
 		}
 	})
 	return c.root, c.prefix
+}
+
+func outermost(dir string) (root, prefix string) {
+	for {
+		parent := filepath.Dir(dir)
+		if parent == dir || !isFile(filepath.Join(parent, "zarr.json")) && !isFile(filepath.Join(parent, ".zgroup")) {
+			return dir, prefix
+		}
+		dir, prefix = parent, path.Join(filepath.Base(dir), prefix)
+	}
 }
 
 func isFile(name string) bool {
@@ -130,7 +145,7 @@ func (ds *Dataset) openCatalog(ctx context.Context, fresh bool) (*pageindex.Cata
 		return nil, err
 	}
 	c.mu.Lock()
-	catalog, recent := c.catalog, time.Since(c.checked) < remoteMaxAge && !zarr.IsLocal(store)
+	catalog, recent := c.catalog, time.Since(c.checked) < ds.maxAge && !zarr.IsLocal(store)
 	c.mu.Unlock()
 	switch {
 	case recent && !fresh && catalog == nil:

@@ -31,10 +31,11 @@ type ColumnIndexInfo struct {
 
 // IndexInfo lists the indexes, and checks the fingerprint of every chunk. It reads no chunk. Without an index the list is empty.
 func (ds *Dataset) IndexInfo(ctx context.Context) (*IndexInfo, error) {
-	ctx, _, err := ds.begin(ctx)
+	ctx, _, end, err := ds.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer end()
 	info := &IndexInfo{Location: location.Redact(ds.indexLocation()), Columns: []ColumnIndexInfo{}}
 	catalog, err := ds.openCatalog(ctx, true)
 	var plans []*Plan

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -137,6 +138,19 @@ func (c *stampChecker) stat(ctx context.Context, indexes [][]int64) ([]zarr.Info
 	return c.x.col.array.Stat(ctx, indexes)
 }
 
+// agrees reports whether a cached chunk is the version that the index describes, and that
+// the scan has seen. If not, mixing the two could return rows that fail the filter. c may be nil.
+func (c *stampChecker) agrees(index []int64, cached zarr.Info) bool {
+	if c == nil {
+		return true
+	}
+	c.mu.Lock()
+	seen, known := c.stamps[c.object(index)]
+	c.mu.Unlock()
+	part, ok := c.x.part(index)
+	return ok && fingerprintOf(&part) == fingerprint(cached) && (!known || seen == fingerprint(cached))
+}
+
 // notice warns if a chunk that had to be read anyway is not as it was indexed.
 func (c *stampChecker) notice(s *scan, index []int64, info zarr.Info) {
 	if c.trust || c.warned.Load() {
@@ -156,9 +170,11 @@ func (c *stampChecker) warn(s *scan) {
 
 // currentParts returns the part of each of an array's chunks, or nil where the
 // index does not describe the chunk as it is now, or where needed says that it is of no use.
+// The parts are pushed on w.parts.
 func (w *worker) currentParts(col *column, indexes [][]int64, needed func(pageindex.Part) bool) ([]*pageindex.Part, error) {
 	c := w.columns[col].checker
-	found, parts := make([]pageindex.Part, len(indexes)), make([]*pageindex.Part, len(indexes))
+	w.parts = slices.Grow(w.parts, len(indexes))[:len(w.parts)+len(indexes)]
+	found, parts := w.parts[len(w.parts)-len(indexes):], make([]*pageindex.Part, len(indexes))
 	for i, index := range indexes {
 		var ok bool
 		if found[i], ok = c.x.part(index); !ok {

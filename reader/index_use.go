@@ -105,6 +105,7 @@ func (w *worker) consult(t *term, sel selection) (sure, open selection, err erro
 	}
 	src := t.operands[0].src
 	w.locate(src, sel, false, func(int, int, vec.Segment) {})
+	defer func(mark int) { w.parts = w.parts[:mark] }(len(w.parts))
 	parts, err := w.currentParts(src.column, w.located.indexes, func(part pageindex.Part) bool {
 		_, exact := t.matches.Rows(part)
 		return exact || t.matches.Verdict(part) != pageindex.Some

@@ -66,10 +66,11 @@ type ArrayInfo struct {
 
 // Info describes the dataset. It reads the coordinates, and no other chunk.
 func (ds *Dataset) Info(ctx context.Context) (*Info, error) {
-	ctx, _, err := ds.begin(ctx)
+	ctx, _, end, err := ds.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer end()
 	s := ds.listed
 	if s == nil {
 		return nil, ds.unlisted

@@ -16,8 +16,9 @@ type layout struct {
 	*region.Grid
 	dims []string
 	// hull holds every cell that the filter can match.
-	hull    region.Box
-	sources []*source
+	hull     region.Box
+	sources  []*source
+	sourceOf map[*column]*source
 	// projected marks the grid of a term on fewer dimensions, whose chunks tasks share.
 	projected bool
 }
@@ -32,13 +33,14 @@ type source struct {
 }
 
 func (l *layout) source(col *column) *source {
-	for _, src := range l.sources {
-		if src.column == col {
-			return src
-		}
+	if l.sourceOf == nil {
+		l.sourceOf = map[*column]*source{}
 	}
-	l.sources = append(l.sources, l.lay(col))
-	return l.sources[len(l.sources)-1]
+	if l.sourceOf[col] == nil {
+		l.sourceOf[col] = l.lay(col)
+		l.sources = append(l.sources, l.sourceOf[col])
+	}
+	return l.sourceOf[col]
 }
 
 // lay finds how col would lie on l as its next source.

@@ -1,8 +1,6 @@
 package reader
 
 import (
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"golang.org/x/sync/errgroup"
 
@@ -93,11 +91,12 @@ func (w *worker) fetcher(src *source, sel selection) func() error {
 // prefetch fetches what operands need for sel, in one round trip.
 func (w *worker) prefetch(operands []*operand, sel selection) error {
 	var fetchers []func() error
-	for i, o := range operands {
-		repeated := slices.ContainsFunc(operands[:i], func(other *operand) bool { return other.src == o.src })
-		if o.src == nil || repeated || !o.src.aligned && w.ds.local || len(sel) == 0 {
+	w.seen = zeroed(w.seen, len(w.layout.sources))
+	for _, o := range operands {
+		if o.src == nil || w.seen[o.src.slot] || !o.src.aligned && w.ds.local || len(sel) == 0 {
 			continue
 		}
+		w.seen[o.src.slot] = true
 		if f := w.fetcher(o.src, sel); f != nil {
 			fetchers = append(fetchers, f)
 		}

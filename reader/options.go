@@ -2,7 +2,9 @@ package reader
 
 import (
 	"context"
+	"maps"
 	"runtime"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -13,6 +15,7 @@ import (
 const (
 	defaultMemory    = 512 << 20
 	defaultAxisLimit = 2 << 30
+	defaultMaxAge    = time.Minute
 	// defaultBatchRows keeps a column of a batch in the processor's cache, and matches Blosc's usual blocks.
 	defaultBatchRows = 128 << 10
 )
@@ -34,6 +37,7 @@ type config struct {
 	memory       int64
 	cache        int64
 	cacheSet     bool
+	maxAge       time.Duration
 	axisLimit    int64
 	batchRows    int
 	dictionaries bool
@@ -44,7 +48,7 @@ type config struct {
 }
 
 func newConfig(opts []Option) (config, error) {
-	var c config
+	c := config{maxAge: defaultMaxAge}
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&c)
@@ -61,6 +65,8 @@ func newConfig(opts []Option) (config, error) {
 			return c, err
 		}
 	}
+	// No machine has more, and sums of these must not overflow.
+	c.workers, c.memory, c.batchRows = min(c.workers, 1<<16), min(c.memory, 1<<46), min(c.batchRows, 1<<30)
 	if !c.cacheSet {
 		c.cache = c.memory / 4
 	}
@@ -98,9 +104,11 @@ func WithDims(names ...string) Option {
 
 // WithShapes reads the named arrays as if they had the given shapes, which
 // come from [Dataset.Shapes]. Processes that share one query then agree on its
-// rows, even while the store grows. Other arrays are left out, and one that has
-// shrunk cannot be read.
-func WithShapes(shapes map[string][]int64) Option { return func(c *config) { c.shapes = shapes } }
+// rows, even while the store grows. Other arrays, and any that has shrunk, cannot be read.
+func WithShapes(shapes map[string][]int64) Option {
+	shapes = maps.Clone(shapes)
+	return func(c *config) { c.shapes = shapes }
+}
 
 // WithRaw turns CF decoding off: no missing values, unpacking or times. NaN stays a value in the output.
 func WithRaw() Option { return func(c *config) { c.raw = true } }
@@ -134,7 +142,13 @@ func WithMemory(bytes int64) Option { return func(c *config) { c.memory = bytes 
 
 // WithCache sets how many bytes of decoded chunks the dataset keeps between
 // queries. Zero turns the cache off. The default is a quarter of the memory budget.
+// See also [WithMaxAge].
 func WithCache(bytes int64) Option { return func(c *config) { c.cache, c.cacheSet = bytes, true } }
+
+// WithMaxAge sets for how long the cached chunks and the index of a remote store
+// are used without asking whether they have changed: by default a minute. With
+// zero every query asks, as it always does of a local store.
+func WithMaxAge(age time.Duration) Option { return func(c *config) { c.maxAge = age } }
 
 // WithAxisLimit sets the size in bytes of the largest coordinate array that is loaded. Zero means 2 GiB.
 func WithAxisLimit(bytes int64) Option { return func(c *config) { c.axisLimit = bytes } }

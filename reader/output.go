@@ -141,7 +141,7 @@ func (b *binder) ordering(outputs []*output) (*ordering, error) {
 		}
 	}
 	if order.output < 0 {
-		return nil, queryErrorf("--order-by %q must name a selected column: %s", b.q.OrderBy, abridge(known))
+		return nil, queryErrorf("--order-by (Query.OrderBy) %q must name a selected column: %s", b.q.OrderBy, abridge(known))
 	}
 	if out := outputs[order.output]; out.fn == 0 && !out.kind().IsOrdered() {
 		return nil, queryErrorf("rows cannot be ordered by %q, as values of type %s have no order", out.field.Name, out.field.Type)

@@ -18,7 +18,8 @@ type Partial struct {
 	Stats    Stats
 	Warnings []Warning
 
-	groups *agg.Groups
+	signature string
+	groups    *agg.Groups
 }
 
 var errOtherQuery = queryErrorf("the partial result is from another query")
@@ -41,17 +42,17 @@ func (p *Plan) Reduce(ctx context.Context) (*Partial, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Partial{Stats: s.stats(), Warnings: s.allWarnings(), groups: groups}, nil
+	return &Partial{Stats: s.stats(), Warnings: s.allWarnings(), signature: p.Signature(), groups: groups}, nil
 }
 
 // Finish returns the result of the plan's query, sorted and limited, for the rows of a partial. It reads no chunk.
 func (p *Plan) Finish(ctx context.Context, partial *Partial) (*Rows, error) {
 	if p.grouping == nil {
-		return nil, errOtherQuery
+		return nil, queryErrorf("the query has no aggregate to finish")
 	}
 	groups := p.grouping.empty.Empty()
 	if partial != nil && partial.groups != nil {
-		if groups = partial.groups; !groups.Fits(p.grouping.empty) {
+		if groups = partial.groups; partial.signature != p.Signature() || !groups.Fits(p.grouping.empty) {
 			return nil, errOtherQuery
 		}
 	}
@@ -73,9 +74,9 @@ func (p *Partial) Merge(other *Partial) error {
 		return nil
 	}
 	if p.groups == nil {
-		p.groups = other.groups.Empty()
+		p.signature, p.groups = other.signature, other.groups.Empty()
 	}
-	if !p.groups.Fits(other.groups) {
+	if p.signature != other.signature || !p.groups.Fits(other.groups) {
 		return errOtherQuery
 	}
 	p.groups.Merge(other.groups)
@@ -85,13 +86,18 @@ func (p *Partial) Merge(other *Partial) error {
 // partialVersion starts a marshalled Partial.
 const partialVersion = 1
 
+type marshalledPartial struct {
+	Signature string
+	Groups    agg.Groups
+}
+
 // MarshalBinary encodes p for another process that runs the same release. It is no format for storage.
 func (p *Partial) MarshalBinary() ([]byte, error) {
 	out := bytes.NewBuffer([]byte{partialVersion})
 	if p.groups == nil {
 		return out.Bytes(), nil
 	}
-	err := gob.NewEncoder(out).Encode(p.groups)
+	err := gob.NewEncoder(out).Encode(marshalledPartial{p.signature, *p.groups})
 	return out.Bytes(), err
 }
 
@@ -103,14 +109,14 @@ func (p *Partial) UnmarshalBinary(data []byte) error {
 	if *p = (Partial{}); len(data) == 1 {
 		return nil
 	}
-	var groups agg.Groups
-	err := gob.NewDecoder(bytes.NewReader(data[1:])).Decode(&groups)
+	var m marshalledPartial
+	err := gob.NewDecoder(bytes.NewReader(data[1:])).Decode(&m)
 	if err == nil {
-		err = groups.Check()
+		err = m.Groups.Check()
 	}
 	if err != nil {
 		return fmt.Errorf("damaged partial result: %w", err)
 	}
-	p.groups = &groups
+	p.signature, p.groups = m.Signature, &m.Groups
 	return nil
 }

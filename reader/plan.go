@@ -2,9 +2,12 @@ package reader
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"math/bits"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -41,8 +44,9 @@ type Plan struct {
 	order    *ordering
 	limit    int64
 
-	warnings *warnings
-	planning Stats
+	signature func() string
+	warnings  *warnings
+	planning  Stats
 }
 
 // Plan binds a query and works out which chunks it can match. It reads
@@ -52,12 +56,16 @@ func (ds *Dataset) Plan(ctx context.Context, q Query) (*Plan, error) {
 }
 
 // plan lets adjust, if it is not nil, change the select list once the grid is known.
-func (ds *Dataset) plan(ctx context.Context, q Query, adjust func(context.Context, *binder) error) (*Plan, error) {
+func (ds *Dataset) plan(ctx context.Context, q Query, adjust func(context.Context, *binder) error) (_ *Plan, err error) {
 	started := time.Now()
-	ctx, m, err := ds.begin(ctx)
+	ctx, m, end, err := ds.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		end()
+		err = ds.closedOr(err)
+	}()
 	p := &Plan{ds: ds, limit: q.Limit, warnings: &warnings{}}
 	b, err := ds.bind(ctx, &q, p.warnings)
 	if err == nil && adjust != nil {
@@ -81,6 +89,7 @@ func (ds *Dataset) plan(ctx context.Context, q Query, adjust func(context.Contex
 	if err := p.numberChunks(q.Partition); err != nil {
 		return nil, err
 	}
+	p.signature = sync.OnceValue(p.sign)
 	p.planning = statsOf(m, time.Since(started))
 	return p, nil
 }
@@ -194,6 +203,33 @@ func (p *Plan) Slice(from, to int64) (*Plan, error) {
 	return &slice, nil
 }
 
+// Signature is the same for two plans, or their slices, if they ask the same of
+// the same arrays and number their chunks alike. Processes that share a query
+// out compare it. It does not depend on any index, and may change between releases.
+func (p *Plan) Signature() string { return p.signature() }
+
+func (p *Plan) sign() string {
+	h, l := sha256.New(), p.layout
+	put := func(parts ...any) { _, _ = fmt.Fprintln(h, parts...) } // a hash takes every write
+	put(p.from.name, l.dims, l.Shape, l.Shard, l.Chunk, p.filter, p.limit, p.order, p.schema)
+	for _, out := range p.outputs {
+		if put(out.fn); out.operand != nil {
+			put(out.dim, out.hasPart, out.part)
+		}
+		if out.operand != nil && out.col != nil {
+			put(out.col.name, metaOf(out.col))
+		}
+	}
+	p.eachTerm(p.filter, nil, func(t *filter.Term, _ *term) {
+		positions, _ := t.Positions()
+		put(positions.Ranges())
+	})
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// HasAggregates reports whether the plan groups its rows, and so can be reduced.
+func (p *Plan) HasAggregates() bool { return p.grouping != nil }
+
 func (p *Plan) isSliced() bool { return p.Chunks() != p.chunks.Len() }
 
 // isBox reports whether the rows are exactly the cells of the hull.
@@ -207,10 +243,14 @@ func (p *Plan) isBox() bool {
 
 // sources returns each array that the plan may read, once.
 func (p *Plan) sources() []*source {
-	all := slices.Clone(p.layout.sources)
+	all, seen := slices.Clone(p.layout.sources), map[*column]bool{}
 	for _, t := range p.terms {
+		if !t.isSmall() {
+			continue
+		}
 		for _, src := range t.layout.sources {
-			if t.isSmall() && !slices.ContainsFunc(all, func(s *source) bool { return s.column == src.column }) {
+			if p.layout.sourceOf[src.column] == nil && !seen[src.column] {
+				seen[src.column] = true
 				all = append(all, p.layout.lay(src.column))
 			}
 		}

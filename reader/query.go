@@ -208,12 +208,12 @@ func (q *Query) check(aggregated bool) error {
 	case q.Limit < 0:
 		return queryErrorf("the limit cannot be negative: %d", q.Limit)
 	case q.OrderBy != "" && q.Limit == 0 && !aggregated:
-		return queryErrorf("--order-by needs --limit or an aggregate; to sort every row, hand the output to an SQL engine")
+		return queryErrorf("--order-by (Query.OrderBy) needs a limit or an aggregate; to sort every row, hand the output to an SQL engine")
 	case part == Partition{}:
 	case part.Index < 0 || part.Index >= part.Count:
 		return queryErrorf("partition %d/%d does not exist: the first number runs from 0 to one less than the second", part.Index, part.Count)
 	case aggregated || q.OrderBy != "" || q.Limit != 0:
-		return queryErrorf("a partition cannot be combined with aggregates, --order-by or --limit")
+		return queryErrorf("a partition cannot be combined with aggregates, an order or a limit")
 	}
 	return nil
 }

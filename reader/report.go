@@ -26,8 +26,8 @@ const (
 	WarnLeftOut = "left-out"
 	// WarnFillMask: a v2 fill_value of zero makes every zero of a column null.
 	WarnFillMask = "fill-mask"
-	// WarnUnits: a column's units look like a time but cannot be decoded, so it stays a number.
-	WarnUnits = "undecoded-units"
+	// WarnUndecodedUnits: a column's units look like a time but cannot be decoded, so it stays a number.
+	WarnUndecodedUnits = "undecoded-units"
 	// WarnIndexStale: chunks were scanned because the index no longer describes them.
 	WarnIndexStale = "index-stale"
 	// WarnIndexUnused: an index is missing, damaged, too new or of no use, and was passed over.
@@ -38,14 +38,18 @@ const (
 type warnings struct {
 	mu   sync.Mutex
 	list []Warning
+	seen map[Warning]bool
 }
 
 func (ws *warnings) add(code, format string, args ...any) {
 	w := Warning{Code: code, Message: fmt.Sprintf(format, args...)}
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
-	if !slices.Contains(ws.list, w) {
-		ws.list = append(ws.list, w)
+	if ws.seen == nil {
+		ws.seen = map[Warning]bool{}
+	}
+	if !ws.seen[w] {
+		ws.seen[w], ws.list = true, append(ws.list, w)
 	}
 }
 

@@ -17,6 +17,7 @@ type scan struct {
 	*Plan
 	ctx    context.Context
 	cancel func()
+	failed atomic.Pointer[error]
 	meter  *meter.Meter
 	// cpu has a place for each worker. A task gives its place up while it waits for a remote store.
 	cpu chan struct{}
@@ -40,36 +41,56 @@ type columnScan struct {
 	checker *stampChecker // nil without an index
 }
 
+// The masks of terms on smaller grids get this fraction of the memory budget.
+const maskShare = 8
+
+// blockShares returns how much memory keeps the blocks of each source. What is not kept may be read again.
+func (p *Plan) blockShares(sources []*source) []int64 {
+	shares := make([]int64, len(sources))
+	var total float64
+	for i, src := range sources {
+		if !src.aligned {
+			shares[i] = p.blockBytes(src)
+			total += float64(shares[i])
+		}
+	}
+	if room := float64(p.ds.memory) / 2; total > room {
+		for i := range shares {
+			shares[i] = int64(float64(shares[i]) / total * room)
+		}
+	}
+	return shares
+}
+
+// blockBytes returns the memory that would keep every block of src that the plan needs.
+func (p *Plan) blockBytes(src *source) int64 {
+	const entryBytes = 512
+	blocks, cells := p.touched(src, src.grid.Chunk)
+	return region.Add(region.Add(region.Mul(cells, src.cellBytes()), cells/4), region.Mul(blocks, entryBytes))
+}
+
 func (p *Plan) start(ctx context.Context) (*scan, error) {
 	ds := p.ds
-	ctx, m, err := ds.begin(ctx)
+	ctx, m, end, err := ds.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	detach := context.AfterFunc(ds.closing, func() { cancel(ErrClosed) })
 	s := &scan{
 		Plan: p, ctx: ctx, meter: m, cpu: make(chan struct{}, ds.workers), started: time.Now(),
 		columns: map[*column]*columnScan{}, masks: map[*term]*shared[string, []runs.Run]{},
-		// The last quarter is for what tasks share.
-		budget: ds.memory - ds.memory/4,
 	}
 	s.cancel = sync.OnceFunc(func() {
-		detach()
-		cancel(nil)
+		end()
 		s.ended.Store(max(int64(time.Since(s.started)), 1))
 	})
-	sources, sharers := p.sources(), int64(1)
-	for _, src := range sources {
-		if !src.aligned {
-			sharers++
-		}
-	}
-	share := ds.memory / 4 / sharers
+	sources := p.sources()
+	shares := p.blockShares(sources)
+	s.budget = ds.memory - ds.memory/maskShare
 	cachings := ds.chunks.admit(p, sources)
 	for i, src := range sources {
 		// One block of each column is kept, however small the budget.
-		c := &columnScan{caching: cachings[i], blocks: newShared[int64, vec.Vector](max(share, 4*src.chunkBytes()+1024))}
+		c := &columnScan{caching: cachings[i], blocks: newShared[int64, vec.Vector](max(shares[i], 4*src.chunkBytes()+1024))}
+		s.budget -= shares[i]
 		if x := p.indexes[src.column]; x != nil {
 			objects, _ := p.touched(src, src.grid.Shard)
 			c.checker = newStampChecker(ds, x, objects, ds.trustIndex)
@@ -78,15 +99,23 @@ func (p *Plan) start(ctx context.Context) (*scan, error) {
 	}
 	for _, t := range p.terms {
 		if t.isSmall() {
-			s.masks[t] = newShared[string, []runs.Run](max(share/int64(len(p.terms)), 1<<20))
+			s.masks[t] = newShared[string, []runs.Run](max(ds.memory/maskShare/int64(len(p.terms)), 1<<20))
 		}
 	}
 	return s, nil
 }
 
+// abort stops every task, since some may wait for the one that has failed.
+func (s *scan) abort(err error) {
+	s.failed.CompareAndSwap(nil, &err)
+	s.cancel()
+}
+
 // err returns why the scan was stopped from outside, if it was.
 func (s *scan) err() error {
 	switch {
+	case s.failed.Load() != nil:
+		return *s.failed.Load()
 	case s.ds.closing.Err() != nil:
 		return ErrClosed
 	case s.ctx.Err() != nil:
@@ -114,8 +143,8 @@ func (s *scan) stats() Stats {
 }
 
 func (s *scan) allWarnings() []Warning {
-	all := warnings{list: s.Plan.Warnings()}
-	for _, w := range s.found.all() {
+	var all warnings
+	for _, w := range append(s.Plan.Warnings(), s.found.all()...) {
 		all.add(w.Code, "%s", w.Message)
 	}
 	return all.list

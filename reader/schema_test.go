@@ -229,7 +229,7 @@ func TestColumnsConvertExactlyOrNotAtAll(t *testing.T) {
 	table := collect(t, open(t, storeOf(t,
 		withAttrs(line("n", "x", []int64{1<<53 + 1, -9}), attrs{"_FillValue": -9}), line("f", "x", []float32{0.5, float32(math.NaN())}), line("b", "x", []bool{true, false}),
 	)), reader.Query{})
-	if ints := must(table.Int64s("n")); !slices.Equal(ints, []int64{1<<53 + 1, 0}) {
+	if ints := must(must(table.Column("n")).Int64s()); !slices.Equal(ints, []int64{1<<53 + 1, 0}) {
 		t.Error(ints)
 	}
 	if floats := must(table.Float64s("F")); floats[0] != 0.5 || !math.IsNaN(floats[1]) {
@@ -240,6 +240,8 @@ func TestColumnsConvertExactlyOrNotAtAll(t *testing.T) {
 	}
 	_, err := table.Float64s("n")
 	wantError(t, err, reader.ErrQuery, "9007199254740993")
+	_, err = table.Int64s("n")
+	wantError(t, err, reader.ErrQuery, "has nulls")
 	_, err = table.Int64s("f")
 	wantError(t, err, reader.ErrQuery, "0.5")
 	_, err = table.Times("n")

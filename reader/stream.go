@@ -12,10 +12,10 @@ import (
 // A rowSource streams the matching rows, a batch for each window.
 type rowSource struct {
 	s            *scan
-	tasks        *executor[[]arrow.RecordBatch]
+	tasks        *executor[[]*draft]
 	operands     []*operand
 	dictionaries []arrow.Array // by output
-	ready        []arrow.RecordBatch
+	ready        []*draft
 	// returned counts the rows handed out, and promised those that started tasks are known to give.
 	returned, promised int64
 	scratch            []runs.Run
@@ -23,8 +23,10 @@ type rowSource struct {
 
 func newRowSource(s *scan) (*rowSource, error) {
 	src := &rowSource{s: s, operands: s.operands(), dictionaries: make([]arrow.Array, len(s.outputs))}
-	src.tasks = newExecutor(s, cutting{rowBytes: s.rowBytes(), cautious: s.limit > 0 && len(s.terms) > 0}, src.run)
-	src.tasks.discard = releaseBatches
+	// The few rows of a small limit are fetched as such, not as the first piece of a large chunk.
+	few := s.limit > 0 && s.limit <= minTaskCells && len(s.terms) == 0
+	src.tasks = newExecutor(s, cutting{rowBytes: s.rowBytes(), whole: few, cautious: s.limit > 0 && len(s.terms) > 0}, src.run)
+	src.tasks.discard = releaseDrafts
 	if s.limit > 0 {
 		src.tasks.vet = src.setLimit
 	}
@@ -82,7 +84,7 @@ func (src *rowSource) setLimit(t *task) (more bool) {
 	return src.promised < s.limit
 }
 
-func (src *rowSource) run(w *worker) (batches []arrow.RecordBatch, err error) {
+func (src *rowSource) run(w *worker) (drafts []*draft, err error) {
 	if err := w.prune(); err != nil {
 		return nil, err
 	}
@@ -95,45 +97,34 @@ func (src *rowSource) run(w *worker) (batches []arrow.RecordBatch, err error) {
 			sel = w.push(runs.Head(w.arena, sel, wanted))
 			wanted -= runs.Count(sel)
 		}
-		batch, err := src.batch(w, sel)
-		if err == nil {
-			batches = append(batches, batch)
-		}
+		d, err := src.draft(w, sel)
+		drafts = append(drafts, d)
 		return w.task.limit == 0 || wanted > 0, err
 	})
-	return batches, err
+	return drafts, err
 }
 
-func (src *rowSource) batch(w *worker, sel selection) (arrow.RecordBatch, error) {
+func (src *rowSource) draft(w *worker, sel selection) (*draft, error) {
+	d := &draft{arrays: make([]arrow.Array, len(w.outputs)), rows: runs.Count(sel)}
 	err := w.prefetch(src.operands, sel)
-	arrays := make([]arrow.Array, len(w.outputs))
-	defer releaseArrays(arrays)
-	for i := 0; err == nil && i < len(arrays); i++ {
-		arrays[i], err = src.array(w, i, sel)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return array.NewRecordBatch(w.schema, arrays, int64(runs.Count(sel))), nil
-}
-
-func (src *rowSource) array(w *worker, i int, sel selection) (arrow.Array, error) {
-	out := w.outputs[i]
-	if dictionary := src.dictionaries[i]; dictionary != nil {
-		return dictionaryArray(w, out, dictionary, sel)
-	}
-	if out.src != nil {
-		v, err := w.keys(out.operand, sel)
-		if err != nil {
-			return nil, err
+	for i := 0; err == nil && i < len(d.arrays); i++ {
+		out := w.outputs[i]
+		if dictionary := src.dictionaries[i]; dictionary != nil {
+			d.arrays[i], err = dictionaryArray(w, out, dictionary, sel)
+			continue
 		}
-		return out.finish(&v)
+		var v vec.Vector
+		if out.src == nil {
+			v, err = w.repeatAxis(out.operand, out.shown, sel)
+		} else if v, err = w.keys(out.operand, sel); err == nil {
+			err = out.present(&v)
+		}
+		if err == nil {
+			err = d.set(i, &v, out.field.Type)
+		}
+		v.Release()
 	}
-	v, err := w.repeatAxis(out.operand, out.shown, sel)
-	if err != nil {
-		return nil, err
-	}
-	return v.Arrow(out.field.Type)
+	return d, err
 }
 
 func dictionaryArray(w *worker, out *output, dictionary arrow.Array, sel selection) (arrow.Array, error) {
@@ -173,18 +164,23 @@ func (src *rowSource) next() (arrow.RecordBatch, error) {
 		return nil, err
 	}
 	for len(src.ready) == 0 {
-		batches, ok, err := src.tasks.next()
+		drafts, ok, err := src.tasks.next()
 		if !ok {
 			return nil, err
 		}
-		src.ready = batches
+		src.ready = drafts
 	}
-	batch := src.ready[0]
-	src.ready = src.ready[1:]
-	if left := s.limit - src.returned; s.limit > 0 && batch.NumRows() > left {
-		defer batch.Release()
-		src.returned = s.limit
-		return batch.NewSlice(0, left), nil
+	most := int64(s.ds.batchRows)
+	if s.limit > 0 {
+		most = min(most, s.limit-src.returned)
+	}
+	batch, err := src.ready[0].take(s.schema, int(most), s.ds.memory/8)
+	if err != nil {
+		return nil, err
+	}
+	if d := src.ready[0]; d.taken == d.rows {
+		d.release()
+		src.ready = src.ready[1:]
 	}
 	src.returned += batch.NumRows()
 	return batch, nil
@@ -192,51 +188,7 @@ func (src *rowSource) next() (arrow.RecordBatch, error) {
 
 func (src *rowSource) close() {
 	src.tasks.close()
-	releaseBatches(src.ready)
+	releaseDrafts(src.ready)
 	releaseArrays(src.dictionaries)
 	src.ready, src.dictionaries = nil, nil
 }
-
-func releaseBatches(batches []arrow.RecordBatch) {
-	for _, b := range batches {
-		b.Release()
-	}
-}
-
-// A computedSource hands out a result that is worked out whole, on the first call.
-type computedSource struct {
-	s *scan
-	// compute returns each output's keys or aggregates, on the heap, and the order of their rows.
-	compute func() (columns []vec.Vector, order []int, err error)
-	columns []vec.Vector
-	order   []int
-}
-
-func (src *computedSource) next() (batch arrow.RecordBatch, err error) {
-	s := src.s
-	if compute := src.compute; compute != nil {
-		src.compute = nil
-		if src.columns, src.order, err = compute(); err != nil {
-			return nil, err
-		}
-	}
-	n := min(len(src.order), s.ds.batchRows)
-	if n == 0 {
-		return nil, nil
-	}
-	if err := s.err(); err != nil {
-		return nil, err
-	}
-	arrays := make([]arrow.Array, len(s.outputs))
-	defer releaseArrays(arrays)
-	for i, out := range s.outputs {
-		v := src.columns[i].Take(s.ds.allocator, src.order[:n])
-		if arrays[i], err = out.finish(&v); err != nil {
-			return nil, err
-		}
-	}
-	src.order = src.order[n:]
-	return array.NewRecordBatch(s.schema, arrays, int64(n)), nil
-}
-
-func (src *computedSource) close() { *src = computedSource{} }

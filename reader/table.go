@@ -143,22 +143,38 @@ func columnAs[T any](t *Table, name string, get func(*Column) ([]T, error)) ([]T
 	return get(c)
 }
 
+// completeAs is columnAs for types in which a null would pass for a value.
+func completeAs[T any](t *Table, name string, get func(*Column) ([]T, error)) ([]T, error) {
+	return columnAs(t, name, func(c *Column) ([]T, error) {
+		values, err := get(c)
+		if err == nil && slices.Contains(c.Missing, true) {
+			return nil, queryErrorf("column %q has nulls: filter them out, or read it with Table.Column and look at its Missing", c.Name)
+		}
+		return values, err
+	})
+}
+
 // Float64s is [Column.Float64s] of the named column.
 func (t *Table) Float64s(name string) ([]float64, error) {
 	return columnAs(t, name, (*Column).Float64s)
 }
 
-// Int64s is [Column.Int64s] of the named column.
-func (t *Table) Int64s(name string) ([]int64, error) { return columnAs(t, name, (*Column).Int64s) }
+// Int64s is [Column.Int64s] of the named column, which must have no nulls.
+func (t *Table) Int64s(name string) ([]int64, error) { return completeAs(t, name, (*Column).Int64s) }
 
 // Strings is [Column.Strings] of the named column.
 func (t *Table) Strings(name string) ([]string, error) { return columnAs(t, name, (*Column).Strings) }
 
-// Times is [Column.Times] of the named column.
-func (t *Table) Times(name string) ([]time.Time, error) { return columnAs(t, name, (*Column).Times) }
+// Times is [Column.Times] of the named column, which must have no nulls.
+func (t *Table) Times(name string) ([]time.Time, error) { return completeAs(t, name, (*Column).Times) }
 
-// Bools is [Column.Bools] of the named column.
-func (t *Table) Bools(name string) ([]bool, error) { return columnAs(t, name, (*Column).Bools) }
+// Durations is [Column.Durations] of the named column, which must have no nulls.
+func (t *Table) Durations(name string) ([]time.Duration, error) {
+	return completeAs(t, name, (*Column).Durations)
+}
+
+// Bools is [Column.Bools] of the named column, which must have no nulls.
+func (t *Table) Bools(name string) ([]bool, error) { return completeAs(t, name, (*Column).Bools) }
 
 // String returns the first 20 rows for people to read.
 func (t *Table) String() string {

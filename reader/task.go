@@ -23,7 +23,6 @@ type piece struct {
 	index, lo, hi []int64
 	region        *region.Region
 	cells         int64 // at most this many can match
-	order         int64 // its place in the scan
 	// split is shared by the pieces of one chunk, of which all but the first are marked as rest.
 	split *splitChunk
 	rest  bool
@@ -67,12 +66,16 @@ func (c *splitChunk) release(s *scan) {
 type cutting struct {
 	// rowBytes is the memory that each matching cell takes until its task's result is used.
 	rowBytes int64
+	// mostBytes, if not zero, bounds that memory for a whole task.
+	mostBytes int64
 	// fixed keeps the cuts apart from the memory budget, for results that depend on them in their last bits.
 	fixed bool
 	// whole keeps chunks in one piece.
 	whole bool
 	// cautious starts with one chunk, since a few may be all that is needed.
 	cautious bool
+	// long makes tasks several times as long, for results that are costly to merge.
+	long bool
 }
 
 // A dispatcher cuts a scan into tasks, in order. The cuts never depend on the number of workers or on an index.
@@ -80,15 +83,15 @@ type dispatcher struct {
 	cutting
 	s      *scan
 	walker *region.Walker
-	// sorted, if not nil, holds the pieces that are left, in place of the walker.
-	sorted []piece
+	// source returns up to n more pieces, and none at the end. By default it is walk.
+	source func(n int) []piece
 
 	splits           bool
 	current          *splitChunk
 	currentIndex     []int64
 	maxChunks        int
 	chunkCost, fixes int64 // the memory for each chunk of a task, and for each task
-	pieces, issued   int64
+	issued           int64
 }
 
 func newDispatcher(s *scan, c cutting) *dispatcher {
@@ -112,7 +115,11 @@ func newDispatcher(s *scan, c cutting) *dispatcher {
 	if !c.whole {
 		d.splits = splitShape(shape, l.hull, min(max(room/max(c.rowBytes, 1), minTaskCells), maxTaskCells))
 	}
-	cells := min(max(region.Mul(s.Chunks(), int64(l.Cells))/tasksPerScan, minTaskCells), maxTaskCells)
+	tasks, mostCells := int64(tasksPerScan), int64(maxTaskCells)
+	if c.long {
+		tasks, mostCells = tasks/4, mostCells*8
+	}
+	cells := min(max(region.Mul(s.Chunks(), int64(l.Cells))/tasks, minTaskCells), mostCells)
 	most := int64(maxTaskChunks)
 	if !slices.Equal(l.Shard, l.Chunk) {
 		most = maxTaskInnerChunks
@@ -125,7 +132,7 @@ func newDispatcher(s *scan, c cutting) *dispatcher {
 	if d.splits {
 		d.maxChunks = 1
 	}
-	d.walker = s.chunks.Walk(s.first, s.end, shape)
+	d.walker, d.source = s.chunks.Walk(s.first, s.end, shape), d.walk
 	return d
 }
 
@@ -148,26 +155,25 @@ func (d *dispatcher) next() *task {
 	if d.cautious {
 		n = int(min(int64(n), 1+d.issued/16))
 	}
-	t := &task{cost: d.fixes}
-	if d.sorted != nil {
-		n = min(n, len(d.sorted))
-		t.pieces, d.sorted = d.sorted[:n], d.sorted[n:]
-	} else {
-		t.pieces = d.walk(n)
-	}
+	t := &task{cost: d.fixes, pieces: d.source(n)}
 	if len(t.pieces) == 0 {
 		d.close()
 		return nil
 	}
+	var result int64
 	for i := range t.pieces {
 		p := &t.pieces[i]
-		t.cost = region.Add(t.cost, p.cells*d.rowBytes)
+		result = region.Add(result, region.Mul(p.cells, d.rowBytes))
 		if d.splits {
 			d.share(p)
 		} else {
 			t.cost = region.Add(t.cost, d.chunkCost)
 		}
 	}
+	if d.mostBytes > 0 {
+		result = min(result, d.mostBytes)
+	}
+	t.cost = region.Add(t.cost, result)
 	d.issued += int64(len(t.pieces))
 	return t
 }
@@ -182,7 +188,7 @@ func (d *dispatcher) walk(n int) []piece {
 		if pieces == nil {
 			pieces, slab = make([]piece, 0, n), make([]int64, 3*rank*n)
 		}
-		p := piece{index: slab[:rank], lo: slab[rank : 2*rank], hi: slab[2*rank : 3*rank], region: w.Region, order: d.pieces}
+		p := piece{index: slab[:rank], lo: slab[rank : 2*rank], hi: slab[2*rank : 3*rank], region: w.Region}
 		copy(p.lo, w.Lo)
 		copy(p.hi, w.Hi)
 		for dim, lo := range p.lo {
@@ -190,7 +196,6 @@ func (d *dispatcher) walk(n int) []piece {
 		}
 		p.cells = l.hull.Count(p.lo, p.hi)
 		pieces, slab = append(pieces, p), slab[3*rank:]
-		d.pieces++
 	}
 	return pieces
 }

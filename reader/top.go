@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
-	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
@@ -71,7 +70,7 @@ type top struct {
 }
 
 func newTopSource(s *scan) (batchSource, error) {
-	size := min(s.limit, s.layout.hull.Len())
+	size := max(min(s.limit, s.layout.hull.Len()), 1)
 	need := region.Mul(size, s.rowBytes()+64)
 	if need > s.ds.memory {
 		return nil, s.ds.memoryError("the top rows", need, "lower the limit")
@@ -85,29 +84,11 @@ func (t *top) compute() ([]vec.Vector, []int, error) {
 	for _, out := range t.outputs {
 		t.columns = append(t.columns, vec.New(vec.Heap, out.kind(), t.podium.size))
 	}
-	bounded := t.isBounded()
-	tasks := newExecutor(t.scan, cutting{whole: true, cautious: bounded}, t.run)
-	// Listing the chunks lets the best go first, after which most others are beaten unread.
-	if pieceBytes := int64(200 + 24*len(t.layout.dims)); bounded && t.Chunks() <= t.ds.memory/4/pieceBytes {
-		pieces := tasks.tasks.walk(int(t.Chunks()))
-		bounds := make([]contender, len(pieces))
-		var unknown []piece
-		for i := range pieces {
-			var known bool
-			if bounds[i], known = t.bound(&pieces[i]); !known {
-				unknown, bounds[i].at = append(unknown, pieces[i]), -1
-			} else {
-				bounds[i].at = i
-			}
-		}
-		slices.SortFunc(bounds, t.podium.compare)
-		sorted := make([]piece, 0, len(pieces))
-		for _, b := range bounds {
-			if b.at >= 0 {
-				sorted = append(sorted, pieces[b.at])
-			}
-		}
-		tasks.tasks.sorted = append(sorted, unknown...)
+	tasks := newExecutor(t.scan, cutting{whole: true, cautious: t.isBounded()}, t.run)
+	if t.isBounded() && t.by.src != nil {
+		tasks.tasks.source = t.bestChunksFirst(tasks.tasks)
+	} else if t.isBounded() {
+		tasks.tasks.source = t.bestSlabsFirst(tasks.tasks)
 	}
 	if err := tasks.each(nil); err != nil {
 		return nil, nil, err
@@ -120,75 +101,10 @@ func (t *top) compute() ([]vec.Vector, []int, error) {
 	return t.columns, order, nil
 }
 
-// isBounded reports whether an index or a sorted axis tells the best key of a chunk.
-func (t *top) isBounded() bool {
-	if o := t.by; o.src != nil {
-		return !o.hasPart && o.src.aligned && t.indexes[o.col] != nil
-	}
-	return !t.by.hasPart && t.by.axis.Order() != coords.Unsorted
-}
-
-// bound returns a contender that no row of p beats, if the chunk is as it was indexed.
-func (t *top) bound(p *piece) (best contender, known bool) {
-	o := t.by
-	var one, other vec.Key
-	if o.src != nil {
-		x := t.indexes[o.col]
-		part, ok := x.part(p.index)
-		if !ok {
-			return best, false
-		}
-		one, other = x.extremes(part)
-	} else if o.col == nil {
-		one.Rank, other.Rank = vec.Rank(p.lo[o.dim]), vec.Rank(p.hi[o.dim]-1)
-	} else {
-		keys, err := o.alongHull()
-		first, end := t.layout.rank(o.dim, p.lo[o.dim]), t.layout.rank(o.dim, p.hi[o.dim])
-		if err != nil || first == end {
-			return best, false
-		}
-		one, other = keys.Key(first), keys.Key(end-1)
-	}
-	if other.Compare(one, t.order.descending) < 0 {
-		one = other
-	}
-	return contender{key: one, piece: p.order}, true
-}
-
 func (t *top) bar() (contender, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.podium.bar()
-}
-
-// dropBeaten empties the pieces of which no row can enter the top.
-func (t *top) dropBeaten(w *worker) error {
-	bar, full := t.bar()
-	if !full || !t.isBounded() {
-		return nil
-	}
-	var beaten []*piece
-	var indexes [][]int64
-	for i := range w.pieces {
-		if best, known := t.bound(&w.pieces[i]); known && t.podium.compare(best, bar) > 0 {
-			beaten, indexes = append(beaten, &w.pieces[i]), append(indexes, w.pieces[i].index)
-		}
-	}
-	if t.by.src != nil {
-		parts, err := w.currentParts(t.by.col, indexes, nil)
-		if err != nil {
-			return err
-		}
-		for i, part := range parts {
-			if part == nil {
-				beaten[i] = &piece{}
-			}
-		}
-	}
-	for _, p := range beaten {
-		p.region = region.None
-	}
-	return nil
 }
 
 func (t *top) run(w *worker) (struct{}, error) {
@@ -249,10 +165,14 @@ func (t *top) best(w *worker, keys *vec.Vector, sel selection) []contender {
 	} else {
 		w.segs, _ = runs.Locate(w.segs[:0], sel, sel)
 	}
+	place, order := -1, int64(0)
 	for i, r := range sel {
-		place := r.Start / w.span
+		if r.Start/w.span != place {
+			place = r.Start / w.span
+			order = t.place(&w.pieces[place])
+		}
 		for k := range r.Len {
-			c := contender{key: keys.Key(w.segs[i].At + k), piece: w.pieces[place].order, cell: r.Start + k - place*w.span, at: r.Start + k}
+			c := contender{key: keys.Key(w.segs[i].At + k), piece: order, cell: r.Start + k - place*w.span, at: r.Start + k}
 			if full && local.compare(c, bar) > 0 {
 				continue
 			}

@@ -200,6 +200,9 @@ func (c *Column) Strings() ([]string, error) {
 // all_leap and julian calendars are text, as a time.Time cannot hold them all.
 func (c *Column) Times() ([]time.Time, error) { return as[time.Time](c, "times") }
 
+// Durations returns the values of a column of durations, with 0 for null.
+func (c *Column) Durations() ([]time.Duration, error) { return as[time.Duration](c, "durations") }
+
 // Bools returns the values of a column of bools, with false for null.
 func (c *Column) Bools() ([]bool, error) { return as[bool](c, "bools") }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/pageindex"
 )
 
 // A selection is some cells of a task, as runs of addresses. Piece i has the
@@ -34,6 +35,8 @@ type worker struct {
 	segs    []vec.Segment
 	pos     []int64
 	key     []byte
+	seen    []bool
+	parts   []pageindex.Part
 	located chunkList
 }
 
@@ -60,7 +63,8 @@ func (w *worker) release() {
 	w.forget()
 	w.drop(0, len(w.pieces))
 	w.pieces[0].split.release(w.scan)
-	w.scan, w.task, w.layout = nil, nil, nil
+	clear(w.parts[:cap(w.parts)])
+	w.scan, w.task, w.layout, w.parts = nil, nil, nil, w.parts[:0]
 	workers.Put(w)
 }
 

@@ -93,18 +93,25 @@ func (a numbers[T]) add(s *State, v *vec.Vector, segs []vec.Segment) {
 		case seg.Step == 0 && seg.Len >= bulk:
 			a.reduce(s, seg.At, values, v.Valid, seg.Row, present(v, seg))
 		case seg.Step == 1 && onlyFloatSums:
-			for i, x := range values {
-				if !v.IsNull(seg.Row + i) {
-					s.addFloat(seg.At+i, float64(x))
-					s.Count[seg.At+i]++
-				}
-			}
+			addAcross(s.Sum[seg.At:], s.Count[seg.At:], values, v.Valid, seg.Row)
 		default:
 			for i, x := range values {
 				if !v.IsNull(seg.Row + i) {
 					addValue(s, seg.At+i*seg.Step, x, 1)
 				}
 			}
+		}
+	}
+}
+
+// addAcross adds each value to a slot of its own. Like the vector sum it does not
+// compensate: a slot takes few values this way before it is merged, which does.
+func addAcross[T kernel.Number](sums []float64, counts []int64, values []T, valid []byte, off int) {
+	sums, counts = sums[:len(values)], counts[:len(values)]
+	for i, x := range values {
+		if valid == nil || bitutil.BitIsSet(valid, off+i) {
+			sums[i] += float64(x)
+			counts[i]++
 		}
 	}
 }

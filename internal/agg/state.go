@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -85,7 +84,10 @@ func (s *State) Resize(n int) {
 
 func resize[T any](s *[]T, n int, used bool) {
 	if old := len(*s); used && n > old {
-		*s = slices.Grow(*s, n-old)[:n]
+		if n > cap(*s) { // doubling, since append's small steps leave much garbage
+			*s = append(make([]T, 0, max(n, 2*old)), *s...)
+		}
+		*s = (*s)[:n]
 		clear((*s)[old:])
 	} else if used {
 		*s = (*s)[:n]

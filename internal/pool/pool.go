@@ -11,7 +11,7 @@ const (
 	align    = 64 // what Arrow asks of a buffer
 	minShift = 6
 	maxShift = 28 // larger buffers are too rare to be worth keeping
-	steps    = 4  // classes per doubling: at most a quarter of a buffer is wasted
+	steps    = 4  // classes per doubling: a new buffer is at most a quarter too large
 )
 
 // Each class holds pointers to first bytes, which box into an interface without allocating.
@@ -34,8 +34,12 @@ func Get(n int) []byte {
 		return aligned(n)
 	}
 	class, size := classOf(n)
-	if p, ok := classes[class].Get().(*byte); ok {
-		return unsafe.Slice(p, size)[:n]
+	// Touching fresh pages is slow, so a buffer of up to twice the size will do.
+	for c, fits := class, size; c <= class+steps && c < len(classes); c++ {
+		if p, ok := classes[c].Get().(*byte); ok {
+			return unsafe.Slice(p, fits)[:n]
+		}
+		_, fits = classOf(fits + 1)
 	}
 	return aligned(size)[:n]
 }

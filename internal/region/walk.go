@@ -80,11 +80,27 @@ type level struct {
 	region     *Region
 }
 
-// Walk visits chunks number from up to to, each cut into pieces of the given shape.
+// Walk visits the chunks that r touches, each cut into pieces of the given shape.
+func (g *Grid) Walk(r *Region, piece []int64) *Walker { return g.walk(r, piece, nil, nil) }
+
+// Walk is [Grid.Walk] for chunks number from up to to.
 func (c *Chunks) Walk(from, to int64, piece []int64) *Walker {
-	g := c.grid
-	w := &Walker{Lo: make([]int64, len(g.Shape)), Hi: slices.Clone(g.Shape), root: c.region}
-	if from >= to || c.region == None {
+	if from >= to {
+		return c.grid.Walk(None, piece)
+	}
+	var start, stop []int64
+	if from > 0 {
+		start = c.path(from)
+	}
+	if to < c.len {
+		stop = c.path(to)
+	}
+	return c.grid.walk(c.region, piece, start, stop)
+}
+
+func (g *Grid) walk(r *Region, piece, start, stop []int64) *Walker {
+	w := &Walker{Lo: make([]int64, len(g.Shape)), Hi: slices.Clone(g.Shape), root: r, start: start, stop: stop}
+	if r == None {
 		w.depth = -1
 		return w
 	}
@@ -93,14 +109,8 @@ func (c *Chunks) Walk(from, to int64, piece []int64) *Walker {
 			w.levels = append(w.levels, level{dim: d, size: size})
 		}
 	}
-	if from > 0 {
-		w.start = c.path(from)
-	}
-	if to < c.len {
-		w.stop = c.path(to)
-	}
 	if len(w.levels) > 0 {
-		w.enter(c.region)
+		w.enter(r)
 	}
 	return w
 }
