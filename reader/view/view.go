@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -159,11 +160,11 @@ func Grid(grid *reader.Grid) *View {
 	}
 	switch len(varying) {
 	case 0:
-		g.head, g.body = [][]string{{grid.Name}}, [][]string{{cellText(&grid.Column, 0)}}
+		g.head, g.body = [][]string{{grid.Name}}, [][]string{{gridText(&grid.Column, 0)}}
 	case 1:
 		g.head = [][]string{{varying[0].Name, grid.Name}}
 		for _, i := range ends(grid.Len(), shownRows) {
-			g.body = append(g.body, []string{cellText(varying[0], i), cellText(&grid.Column, i)})
+			g.body = append(g.body, []string{cellText(varying[0], i), gridText(&grid.Column, i)})
 		}
 	default:
 		g = corners(&grid.Column, varying[0], varying[1])
@@ -186,7 +187,7 @@ func corners(values, down, across *reader.Column) sheet {
 			if x == skipped || y == skipped {
 				at = skipped
 			}
-			cells = append(cells, cellText(values, at))
+			cells = append(cells, gridText(values, at))
 		}
 		g.body = append(g.body, cells)
 	}
@@ -217,6 +218,16 @@ func cellText(c *reader.Column, i int) string {
 		return "null"
 	}
 	return c.Text(i)
+}
+
+// gridText is cellText without the digits that a float32 gains when a grid widens it.
+func gridText(c *reader.Column, i int) string {
+	if values, ok := c.Values.([]float64); ok && i != skipped && !isMissing(c, i) {
+		if v := values[i]; v != math.Trunc(v) && float64(float32(v)) == v {
+			return strconv.FormatFloat(v, 'g', -1, 32)
+		}
+	}
+	return cellText(c, i)
 }
 
 func isMissing(c *reader.Column, i int) bool { return i < len(c.Missing) && c.Missing[i] }

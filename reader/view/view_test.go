@@ -117,3 +117,11 @@ y \ x   0     1   2   3  …  16  17  18  19
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
+
+func TestGridShowsAFloat32WithItsOwnDigits(t *testing.T) {
+	values := []float64{float64(float32(28.21659)), 1.0 / 3}
+	got := view.Grid(&reader.Grid{Column: *column("v", values), Axes: []*reader.Column{column("x", count(2))}}).String()
+	if !strings.Contains(got, " 28.21659\n") || !strings.Contains(got, " 0.3333333333333333\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
