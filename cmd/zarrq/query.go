@@ -105,7 +105,7 @@ func (a *app) runQuery(ctx context.Context, location string, flags *queryFlags) 
 			return err
 		}
 	}
-	if !isStdout(flags.output) && samePath(flags.output, flags.stats) {
+	if !isStdout(flags.output) && flags.stats != "" && samePath(flags.output, flags.stats) {
 		return usagef("--output and --stats name the same file")
 	}
 	out, err := a.createOutput(ctx, flags.output)

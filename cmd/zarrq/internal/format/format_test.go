@@ -45,7 +45,7 @@ func must[T any](v T, err error) T {
 }
 
 func fromJSON(t arrow.DataType, text string) arrow.Array {
-	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(text), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, t, strings.NewReader(text))
 	return must(a, err)
 }
 
