@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
@@ -27,6 +28,9 @@ type binder struct {
 }
 
 func (ds *Dataset) bind(ctx context.Context, q *Query, ws *warnings) (*binder, error) {
+	if len(q.Select) == 1 && strings.TrimSpace(q.Select[0]) == "*" && !ds.isArray(q.Select[0]) {
+		q.Select = nil
+	}
 	items, err := parseSelect(q.Select, ds.isArray)
 	if err != nil {
 		return nil, err
@@ -48,6 +52,11 @@ func (ds *Dataset) bind(ctx context.Context, q *Query, ws *warnings) (*binder, e
 	b := &binder{q: q, items: items, warnings: ws, refs: map[string]ref{}, axes: map[string]*axis{}}
 	if b.schema, err = ds.schemaFor(ctx, typed); err != nil {
 		return nil, err
+	}
+	for _, name := range typed { // first, since the dimensions of an array that cannot be read are unknown too
+		if col := b.byName[name]; col != nil && col.err != nil {
+			return nil, col.err
+		}
 	}
 	for i, name := range typed {
 		r, err := b.resolve(name)
@@ -221,6 +230,9 @@ func (b *binder) loadAxes(ctx context.Context) error {
 			r.col.warn(b.warnings)
 		}
 		if r.isDim && r.col == nil {
+			if _, denied := b.ds.denied.Load(r.name); denied {
+				b.warnings.add(WarnLeftOut, "dimension %q holds positions, since access to a coordinate of that name, if there is one, is denied", r.name)
+			}
 			axes[i] = positionAxis(b.from.shape[slices.Index(b.from.dims, r.name)])
 		} else if r.isDim {
 			group.Go(func() (err error) {

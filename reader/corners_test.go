@@ -17,6 +17,7 @@ import (
 	"github.com/zarrq/zarrq/internal/zarrtest"
 	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader"
+	"github.com/zarrq/zarrq/zarr"
 )
 
 func TestTheCacheIsNeverOlderThanTheIndex(t *testing.T) {
@@ -150,4 +151,20 @@ func TestSignatureTellsPlansApart(t *testing.T) {
 			t.Error("signatures", first, other)
 		}
 	}
+}
+
+func TestADeniedCoordinateIsWarnedOf(t *testing.T) {
+	store := faultstore.New(storeOf(t, line("x", "x", []int32{10, 20}), line("a", "x", []int32{7, 8})))
+	store.Fail(faultstore.Prefix("x/"), zarr.ErrForbidden)
+	if table := wantRows(t, open(t, store.Without(faultstore.Listing)), query("x, a", ""), "0 7; 1 8"); !hasWarning(table.Warnings, reader.WarnLeftOut) {
+		t.Error("positions stand in silently")
+	}
+}
+
+func TestAnUnreadableArrayIsBlamedForItsDimensions(t *testing.T) {
+	store := storeOf(t, line("a", "x", []int32{7}))
+	wantRows(t, open(t, store), query("*", ""), "0 7")
+	store.Set("a/zarr.json", []byte(strings.Replace(string(store.Bytes("a/zarr.json")), "int32", "float7", 1)))
+	_, err := open(t, store).Plan(t.Context(), query("x, a", ""))
+	wantError(t, err, nil, "float7")
 }

@@ -31,6 +31,7 @@ type Dataset struct {
 	unlisted error
 	mu       sync.Mutex
 	probed   map[probeKey]*column // arrays asked for by name; nil if there is none
+	denied   sync.Map             // the names of those that a store has answered with 403
 
 	chunks   *chunkCache
 	catalog  indexCatalog

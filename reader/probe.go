@@ -61,6 +61,8 @@ func (ds *Dataset) probeOne(ctx context.Context, name string) *column {
 		col = ds.newColumn(name, array, nil)
 	} else if !errors.Is(err, zarr.ErrNotFound) {
 		return ds.newColumn(name, nil, err) // not kept, as the fault may pass
+	} else if errors.Is(err, zarr.ErrForbidden) {
+		ds.denied.Store(name, true)
 	}
 	return ds.keepProbed(probeKey{name: name}, col)
 }

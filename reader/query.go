@@ -21,6 +21,7 @@ type Query struct {
 	// a name, index(dim), a date part such as month(time), count(*), or count,
 	// sum, mean, avg, min, max or std of one of these, and may end in AS name.
 	// With an aggregate, the other columns are the group keys, and sort the result.
+	// With no item, or only *, the columns are the grid's dimensions and the arrays that fit it.
 	Select []string `json:"select,omitempty"`
 	// Where keeps the rows for which it is true.
 	Where filter.Expr `json:"where,omitzero"`
