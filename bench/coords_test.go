@@ -163,7 +163,7 @@ func BenchmarkCoordsUnsorted(b *testing.B) {
 			for b.Loop() {
 				axis := coordsAxis(b, ids)
 				for id := range count {
-					if set, err := axis.Equal(id * 271); err != nil || set.Len() != 1 {
+					if set, err := axis.Find(id * 271); err != nil || set.Len() != 1 {
 						b.Fatalf("positions %v: %v", set, err)
 					}
 				}

@@ -23,7 +23,7 @@ func filterList(n, most int, format, separator string) string {
 	return strings.Join(items, separator)
 }
 
-func filterBind(b *testing.B, text string, columns map[string]filter.Column) *filter.Bound {
+func filterBind(b *testing.B, text string, columns map[string]filter.Column) *filter.Binding {
 	e, err := filter.Parse(text)
 	if err != nil {
 		b.Fatal(err)

@@ -199,7 +199,7 @@ func pageindexLookups(b *testing.B, k pageindexKeys, pages int) {
 				values, ranges[i] = append(values, k.key(at)), append(ranges[i], [2]any{k.key(at), k.key(at + shape.width)})
 			}
 			if queries[i] = pageindex.In(values...); shape.width > 0 {
-				queries[i] = pageindex.Range(pageindex.Bound{Value: ranges[i][0][0]}, pageindex.Bound{Value: ranges[i][0][1]})
+				queries[i] = pageindex.Between(pageindex.Bound{Value: ranges[i][0][0]}, pageindex.Bound{Value: ranges[i][0][1]})
 			}
 		}
 		var hits []pageindex.Hit
@@ -288,7 +288,7 @@ func BenchmarkPageMerge(b *testing.B) {
 						pageindexCheck(b, os.RemoveAll(dir))
 						pageindexCheck(b, os.CopyFS(dir, os.DirFS(source)))
 						b.StartTimer()
-						column.update(b, dir, 0, 0, pageindex.MergeAll)
+						column.update(b, dir, 0, 0, pageindex.MergeAll())
 					}
 				})
 				b.Run("rebuild", func(b *testing.B) {
@@ -296,7 +296,7 @@ func BenchmarkPageMerge(b *testing.B) {
 						b.StopTimer()
 						pageindexCheck(b, os.RemoveAll(dir))
 						b.StartTimer()
-						column.update(b, dir, 0, parts, pageindex.MergeAll)
+						column.update(b, dir, 0, parts, pageindex.MergeAll())
 					}
 				})
 			})
@@ -313,7 +313,7 @@ func BenchmarkPageOpen(b *testing.B) {
 		b.Run(fmt.Sprintf("%s/%dx%d", c.kind, c.parts, c.rows), func(b *testing.B) {
 			ctx, dir := context.Background(), b.TempDir()
 			column := newPageindexColumn(pageindexKeyTypes[0], c.kind, c.parts, c.rows, true)
-			column.update(b, dir, 0, c.parts, pageindex.MergeAll, pageindex.WithMemory(32<<20))
+			column.update(b, dir, 0, c.parts, pageindex.MergeAll(), pageindex.WithMemory(32<<20))
 			for b.Loop() {
 				catalog, err := pageindex.Open(ctx, pageindex.Dir(dir))
 				pageindexCheck(b, err)

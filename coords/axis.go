@@ -222,8 +222,8 @@ func (a *Axis) Between(lo, hi Bound) (Set, error) {
 	return a.values.between(from, to), nil
 }
 
-// Equal returns the positions that hold v, which must suit the axis as in a [Bound].
-func (a *Axis) Equal(v any) (Set, error) {
+// Find returns the positions that hold v, which must suit the axis as in a [Bound].
+func (a *Axis) Find(v any) (Set, error) {
 	k, err := a.key(v)
 	if err != nil || k.number.IsNaN() {
 		return Set{}, err

@@ -78,8 +78,8 @@ func checkAxis[T cmp.Ordered](t *testing.T, rng *rand.Rand, v []T, nulls []bool,
 			t.Fatalf("%T%v.Between(%v, %v) = %v, %v; want %v", v, v, lo, hi, got, err, want)
 		}
 		want = where(func(x T) bool { return compareAny(x, key) == 0 })
-		if got, err := a.Equal(key); err != nil || !got.Equal(want) {
-			t.Fatalf("%T%v.Equal(%v) = %v, %v; want %v", v, v, key, got, err, want)
+		if got, err := a.Find(key); err != nil || !got.Equal(want) {
+			t.Fatalf("%T%v.Find(%v) = %v, %v; want %v", v, v, key, got, err, want)
 		}
 		below, above, _ := a.Neighbors(key)
 		checkBest(below, +1, func(x T) bool { return compareAny(x, key) <= 0 })
@@ -205,7 +205,7 @@ func TestLookupsAgreeWithAScan(t *testing.T) {
 
 func TestBools(t *testing.T) {
 	a := mustAxis(t, []bool{true, false, true}, nil)
-	got, err := a.Equal(true)
+	got, err := a.Find(true)
 	out := make([]bool, 2)
 	if err != nil || got.String() != "{0, 2}" || a.Value(1) != false || a.CopyTo(out, 1) != nil || !slices.Equal(out, []bool{false, true}) {
 		t.Errorf("Equal = %v, %v; Value = %v; CopyTo = %v", got, err, a.Value(1), out)
@@ -216,7 +216,7 @@ func TestNaNMatchesNothing(t *testing.T) {
 	nan := math.NaN()
 	for _, values := range []any{[]int{1, 2, 3}, []float64{1, 2, 4}, []float64{nan, 2, 1}} {
 		a := mustAxis(t, values, nil)
-		equal, _ := a.Equal(nan)
+		equal, _ := a.Find(nan)
 		from, _ := a.Between(Bound{Value: nan}, Bound{})
 		to, _ := a.Between(Bound{}, Bound{Value: nan})
 		if below, above, _ := a.Neighbors(nan); !equal.Union(from).Union(to).IsEmpty() || below != -1 || above != -1 {
@@ -231,8 +231,8 @@ func TestMisuseIsAnError(t *testing.T) {
 	for want, err := range map[string]error{
 		"not []complex64":             second(NewAxis([]complex64{1}, nil)),
 		"1 null flags for 2":          second(NewAxis([]int{1, 2}, []bool{true})),
-		"string on an axis of number": second(numbers.Equal("1")),
-		"<nil> on an axis":            second(numbers.Equal(nil)),
+		"string on an axis of number": second(numbers.Find("1")),
+		"<nil> on an axis":            second(numbers.Find(nil)),
 		"int on an axis of strings":   second(texts.Between(Bound{}, Bound{Value: 1})),
 		"int on an axis of bools":     second(flags.Between(Bound{Value: 1}, Bound{})),
 		"[]int64 into []int32":        numbers.CopyTo([]int32{0}, 0),
@@ -250,7 +250,7 @@ func TestPositions(t *testing.T) {
 	for _, n := range []int64{0, 1, 2, 10, math.MaxInt64} {
 		a := Positions(n)
 		got, err := a.Between(Bound{Value: 0, Open: true}, Bound{Value: 1e30})
-		first, _ := a.Equal(0)
+		first, _ := a.Find(0)
 		if _, last := a.Extremes(); err != nil || !got.Equal(span(1, n)) || first.Len() != min(n, 1) || last != n-1 || a.Value(n) != nil {
 			t.Errorf("Positions(%d): %v, %v, %v, %d", n, got, err, first, last)
 		}
@@ -301,7 +301,7 @@ func countComparisons[T cmp.Ordered](t *testing.T, value func(i int) T) {
 				check("upper bound", v[i], 1, err)
 				_, _, err = a.Neighbors(v[i])
 				check("Neighbors", v[i], 1, err)
-				_, err = a.Equal(v[i])
+				_, err = a.Find(v[i])
 				check("Equal", v[i], min(ties, 2), err)
 			}
 			v = slices.Clone(v)
@@ -333,7 +333,7 @@ func TestAnUnsortedAxisIsSortedOnlyForManyLookups(t *testing.T) {
 	a := mustAxis(t, ids, nil)
 	u := a.values.(*unsorted[int])
 	lookup := func(p int) {
-		if got, err := a.Equal(ids[p]); err != nil || !got.Equal(span(int64(p), int64(p)+1)) {
+		if got, err := a.Find(ids[p]); err != nil || !got.Equal(span(int64(p), int64(p)+1)) {
 			t.Errorf("Equal(%d) = %v, %v; want position %d", ids[p], got, err, p)
 		}
 	}

@@ -29,7 +29,7 @@ func checkArithmetic[T float](t *testing.T, name string, v []T) {
 	}
 	checkCopy(t, a, v, 0, len(v))
 	for p, x := range v {
-		if got, _ := a.Equal(x); !got.Equal(span(int64(p), int64(p)+1)) {
+		if got, _ := a.Find(x); !got.Equal(span(int64(p), int64(p)+1)) {
 			t.Fatalf("%s as %T: %v is at %v, want %d", name, v, x, got, p)
 		}
 	}

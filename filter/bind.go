@@ -35,8 +35,8 @@ type Packing struct {
 	Stored arrow.DataType
 }
 
-// A Bound is a filter tied to columns. It is safe for concurrent use, and must not be changed.
-type Bound struct {
+// A Binding is a filter tied to columns. It is safe for concurrent use, and must not be changed.
+type Binding struct {
 	Root     *Node
 	Warnings []Warning
 }
@@ -97,9 +97,9 @@ func (op Op) under(not bool) Op {
 // Bind ties e to columns, checks its constants against their types and resolves
 // the terms on dimensions to positions. First of all it calls column, once for
 // each of e.Columns(). An error is an [*Error], which wraps any error of column.
-func Bind(e Expr, column func(name string) (Column, error)) (*Bound, error) {
+func Bind(e Expr, column func(name string) (Column, error)) (*Binding, error) {
 	if e.IsZero() {
-		return &Bound{Root: &Node{Op: OpAnd}}, nil
+		return &Binding{Root: &Node{Op: OpAnd}}, nil
 	}
 	if e.root.err != nil {
 		return nil, e.root.err
@@ -116,7 +116,7 @@ func Bind(e Expr, column func(name string) (Column, error)) (*Bound, error) {
 	if err := finish(root); err != nil {
 		return nil, err
 	}
-	return &Bound{Root: root, Warnings: b.warnings}, nil
+	return &Binding{Root: root, Warnings: b.warnings}, nil
 }
 
 // lookUp returns the columns of root by their names as typed.

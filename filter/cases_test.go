@@ -69,7 +69,7 @@ func runCases(t *testing.T, path string, lines []string) {
 
 func runCase(t *testing.T, table testTable, text, want string) {
 	e, err := filter.Parse(text)
-	var bound *filter.Bound
+	var bound *filter.Binding
 	if err == nil {
 		checkRoundTrip(t, e)
 		bound, err = filter.Bind(e, table.describe)

@@ -13,8 +13,8 @@ import (
 var (
 	// ErrUnknownColumn is wrapped by the error for a name that matches no column, or several.
 	ErrUnknownColumn = names.ErrUnknown
-	// ErrLimit is wrapped by the error for a filter that is too long or too deep.
-	ErrLimit = errors.New("filter exceeds a limit")
+	// ErrTooLarge is wrapped by the error for a filter that is too long or too deep.
+	ErrTooLarge = errors.New("filter exceeds a limit")
 )
 
 // An Error is a filter that cannot be parsed, built or bound.
@@ -26,7 +26,7 @@ type Error struct {
 	Pos int
 	// Msg says what is wrong and what was expected.
 	Msg string
-	// Err is the cause, if there is one: ErrLimit, or the error that Bind got for a column.
+	// Err is the cause, if there is one: ErrTooLarge, or the error that Bind got for a column.
 	Err error
 }
 

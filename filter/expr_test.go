@@ -124,7 +124,7 @@ func TestLimits(t *testing.T) {
 	for _, open := range []string{"(", "NOT ", "NOT (", "b OR a > 1 AND (", "NOT (b OR "} {
 		checkRoundTrip(t, must(filter.Parse(nest(open, 1000))))
 		for _, n := range []int{1001, 500_000} {
-			if _, err := filter.Parse(nest(open, n)); !errors.Is(err, filter.ErrLimit) || !strings.Contains(err.Error(), "deep") || len(err.Error()) > 400 {
+			if _, err := filter.Parse(nest(open, n)); !errors.Is(err, filter.ErrTooLarge) || !strings.Contains(err.Error(), "deep") || len(err.Error()) > 400 {
 				t.Errorf("%d of %q gave %v", n, open, err)
 			}
 		}
@@ -133,10 +133,10 @@ func TestLimits(t *testing.T) {
 	if _, err := filter.Bind(filter.Not(deep), fuzzTable().describe); err != nil {
 		t.Errorf("a raised limit did not carry over to a builder: %v", err)
 	}
-	if _, err := filter.Parse("a = 10", filter.WithMaxBytes(5)); !errors.Is(err, filter.ErrLimit) {
+	if _, err := filter.Parse("a = 10", filter.WithMaxBytes(5)); !errors.Is(err, filter.ErrTooLarge) {
 		t.Errorf("six bytes gave %v", err)
 	}
-	if _, err := filter.Parse(strings.Repeat(" ", 16<<20+1)); !errors.Is(err, filter.ErrLimit) {
+	if _, err := filter.Parse(strings.Repeat(" ", 16<<20+1)); !errors.Is(err, filter.ErrTooLarge) {
 		t.Errorf("over 16 MiB gave %v", err)
 	}
 }
@@ -153,7 +153,7 @@ func TestBuildersKeepToTheLimits(t *testing.T) {
 		doubled, chain = filter.And(doubled, doubled), filter.Or(chain, filter.Eq("a", i))
 	}
 	for _, e := range []filter.Expr{negated, alternating, doubled} {
-		if _, err := filter.Bind(e, table.describe); !errors.Is(err, filter.ErrLimit) {
+		if _, err := filter.Bind(e, table.describe); !errors.Is(err, filter.ErrTooLarge) {
 			t.Errorf("got %v", err)
 		}
 	}

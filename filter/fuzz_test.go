@@ -42,7 +42,7 @@ func FuzzFilter(f *testing.F) {
 	table := fuzzTable()
 	f.Fuzz(func(t *testing.T, text string) {
 		e, err := filter.Parse(text)
-		var bound *filter.Bound
+		var bound *filter.Binding
 		if err == nil {
 			checkRoundTrip(t, e)
 			bound, err = filter.Bind(e, table.describe)
@@ -63,7 +63,7 @@ func FuzzFilter(f *testing.F) {
 					t.Fatalf("row %d passes both %s and its opposite", row, text)
 				}
 			}
-		} else if !errors.Is(err, filter.ErrLimit) {
+		} else if !errors.Is(err, filter.ErrTooLarge) {
 			t.Fatal(err)
 		}
 	})

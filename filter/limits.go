@@ -16,11 +16,11 @@ func (l limits) widen(other limits) limits {
 }
 
 func (l limits) tooLong() *Error {
-	return &Error{Msg: fmt.Sprintf("too long: the limit is %d bytes", l.bytes), Err: ErrLimit}
+	return &Error{Msg: fmt.Sprintf("too long: the limit is %d bytes", l.bytes), Err: ErrTooLarge}
 }
 
 func (l limits) tooDeep() *Error {
-	return &Error{Msg: fmt.Sprintf("nested too deep: the limit is %d levels", l.depth), Err: ErrLimit}
+	return &Error{Msg: fmt.Sprintf("nested too deep: the limit is %d levels", l.depth), Err: ErrTooLarge}
 }
 
 // A ParseOption changes a limit of [Parse]. A raised limit also holds for what

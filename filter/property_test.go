@@ -312,7 +312,7 @@ func TestAxesIndexesAndRowsAgreeWithANaiveEvaluation(t *testing.T) {
 			}
 			// The printed tree, with its NOTs moved and its terms merged, is the same filter too.
 			printed := must(filter.Parse(bound.Root.String()))
-			for _, b := range []*filter.Bound{bound, must(filter.Bind(parsed, g.table.describe)), must(filter.Bind(printed, g.table.describe))} {
+			for _, b := range []*filter.Binding{bound, must(filter.Bind(parsed, g.table.describe)), must(filter.Bind(printed, g.table.describe))} {
 				for row, pass := range g.table.passes(t, b.Root) {
 					if pass != (means(row) == yes) {
 						for _, c := range g.table {

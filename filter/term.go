@@ -118,7 +118,7 @@ func (t *Term) query(set valueset.Set) pageindex.Query {
 			points = append(points, d.Value(s.Lo))
 		} else {
 			lo, hi := bounds(d, s)
-			queries = append(queries, pageindex.Range(pageindex.Bound(lo), pageindex.Bound(hi)))
+			queries = append(queries, pageindex.Between(pageindex.Bound(lo), pageindex.Bound(hi)))
 		}
 	}
 	if set.Null {

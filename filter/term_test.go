@@ -18,7 +18,7 @@ import (
 )
 
 // bindTo binds text with every name standing for a column like c.
-func bindTo(text string, c filter.Column) (*filter.Bound, error) {
+func bindTo(text string, c filter.Column) (*filter.Binding, error) {
 	return filter.Bind(must(filter.Parse(text)), func(string) (filter.Column, error) { return c, nil })
 }
 

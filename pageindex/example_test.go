@@ -50,7 +50,7 @@ func Example() {
 	b, err = w.NewSegment(spec)
 	check(err)
 	check(b.Add(ctx, []byte("south"), 2, stringArray("Po", "Ebro"), []uint32{0, 1}))
-	check(w.Update(ctx, "river", b, nil, pageindex.MergeAll))
+	check(w.Update(ctx, "river", b, nil, pageindex.MergeAll()))
 	check(w.Commit(ctx))
 	check(w.Close())
 

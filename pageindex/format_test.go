@@ -81,7 +81,7 @@ func readAll(t *testing.T, files Files) error {
 		if err != nil {
 			return err
 		}
-		for _, q := range []Query{Or(IsNull(), Range(Bound{}, Bound{})), In(5, 8), Prefix("gauge-1")} {
+		for _, q := range []Query{Or(IsNull(), Between(Bound{}, Bound{})), In(5, 8), Prefix("gauge-1")} {
 			if _, err := describe(t.Context(), x, q); err != nil && !errors.Is(err, ErrType) {
 				return err
 			}
@@ -159,7 +159,7 @@ func TestAMergeRefusesADamagedPage(t *testing.T) {
 	data[len(data)-1] ^= 1
 	check(t, os.WriteFile(stored, data, 0o666))
 	w := testWriter(t, dir)
-	if err := w.Update(t.Context(), "a", must(fill(t.Context(), w, Spec{Kind: Values}, 1, int64s(4))), nil, MergeAll); !errors.Is(err, ErrDamaged) {
+	if err := w.Update(t.Context(), "a", must(fill(t.Context(), w, Spec{Kind: Values}, 1, int64s(4))), nil, MergeAll()); !errors.Is(err, ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -246,7 +246,7 @@ func useLookup(t *testing.T, file []byte) {
 	if err != nil {
 		return
 	}
-	for _, q := range []Query{Range(Bound{}, Bound{}), IsNull(), In(0, 1), Prefix("a"), Equal(true)} {
+	for _, q := range []Query{Between(Bound{}, Bound{}), IsNull(), In(0, 1), Prefix("a"), Equal(true)} {
 		if hits, err := l.Search(nil, q); len(hits) > len(l.pageIdx) || err != nil && !errors.Is(err, ErrType) {
 			t.Fatalf("%d hits, %v", len(hits), err)
 		}

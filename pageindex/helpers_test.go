@@ -171,7 +171,7 @@ func (l ladder) query(rng *rand.Rand) (Query, map[int]bool) {
 					match[rank] = true
 				}
 			}
-			terms = append(terms, Range(lo, hi))
+			terms = append(terms, Between(lo, hi))
 		}
 	}
 	return Or(terms...), match

@@ -133,8 +133,8 @@ func TestBadBatchesAreRefused(t *testing.T) {
 
 func TestGoValuesCompareByValue(t *testing.T) {
 	p, f := arrow.PrimitiveTypes, arrow.FixedWidthTypes
-	above := func(v any) Query { return Range(Bound{v, true}, Bound{}) }
-	upTo := func(v any) Query { return Range(Bound{}, Bound{Value: v}) }
+	above := func(v any) Query { return Between(Bound{v, true}, Bound{}) }
+	upTo := func(v any) Query { return Between(Bound{}, Bound{Value: v}) }
 	money, huge := &arrow.Decimal128Type{Precision: 10, Scale: 2}, new(big.Int).Lsh(big.NewInt(1), 2000)
 	noon := time.Date(1969, 12, 31, 12, 0, 0, 0, time.UTC)
 	type label string
@@ -149,7 +149,7 @@ func TestGoValuesCompareByValue(t *testing.T) {
 		{p.Int8, "[-128, 2, 3, 127]", In(128, -129, 383, 2.5), ""},
 		{p.Int8, "[-128, 2, 3, 127]", above(2.5), "23"},
 		{p.Int8, "[-128, -3, -2, 127]", upTo(-2.5), "01"},
-		{p.Int8, "[-128, 127]", Range(Bound{math.Inf(-1), true}, Bound{math.Inf(1), true}), "01"},
+		{p.Int8, "[-128, 127]", Between(Bound{math.Inf(-1), true}, Bound{math.Inf(1), true}), "01"},
 		{p.Int8, "[-128, 127]", Or(above(math.NaN()), upTo(math.NaN()), Equal(nil), Query{}), ""},
 		{p.Int64, "[9007199254740992, 9007199254740993]", above(float64(1 << 53)), "1"},
 		{p.Int64, "[9223372036854775807]", Or(Equal(uint64(1<<63)), Equal(float64(1<<63))), ""},
@@ -158,17 +158,17 @@ func TestGoValuesCompareByValue(t *testing.T) {
 		{p.Float64, "[9007199254740992, 9007199254740994]", upTo(int64(1<<53 + 1)), "0"},
 		{p.Float64, `[1e308, "+Inf"]`, above(huge), "1"},
 		{p.Float64, "[-0.0, 0.0]", Equal(0), "01"},
-		{p.Float64, "[-0.0, 0.0]", Range(Bound{}, Bound{0.0, true}), ""},
+		{p.Float64, "[-0.0, 0.0]", Between(Bound{}, Bound{0.0, true}), ""},
 		{p.Float64, "[0.0]", Equal(math.Copysign(0, -1)), "0"},
 		{p.Float32, "[0.1]", above(0.1), "0"},
 		{p.Float32, "[0.1]", Equal(float32(0.1)), "0"},
-		{p.Float32, `["-Inf", 0, 3e38, "+Inf"]`, Range(Bound{Value: -1e308}, Bound{Value: 1e308}), "12"},
+		{p.Float32, `["-Inf", 0, 3e38, "+Inf"]`, Between(Bound{Value: -1e308}, Bound{Value: 1e308}), "12"},
 		{p.Float32, "[0, 1]", above(1e-300), "1"},
 		{f.Float16, "[0, 1, 2]", Or(Equal(float16.New(2)), upTo(0.9999)), "02"},
 		{money, `["-0.10", "0.10", "12.50"]`, In(0.1, "12.5", "12.501"), "12"},
 		{money, `["-0.10", "0.10", "12.50"]`, upTo(big.NewRat(-1, 11)), "0"},
 		{money, `["-0.10", "0.10", "12.00"]`, In(decimal128.FromI64(-10), 12), "02"},
-		{money, `["-0.10"]`, Range(Bound{Value: math.Inf(-1)}, Bound{Value: huge}), "0"},
+		{money, `["-0.10"]`, Between(Bound{Value: math.Inf(-1)}, Bound{Value: huge}), "0"},
 		{f.Date32, "[-1, 0]", above(noon), "1"},
 		{f.Timestamp_s, "[-43200, 0]", In(noon, time.Unix(0, 1)), "0"},
 		{f.Timestamp_ns, "[0]", above(time.Date(1, 1, 1, 0, 0, 0, 0, time.UTC)), "0"},
@@ -237,7 +237,7 @@ func TestComparisonsAndAllocations(t *testing.T) {
 		hits, most int
 	}{
 		{"equal", lo, lo, Equal(40_000), 1, log + 6},
-		{"range", lo, lo, Range(Bound{Value: 100}, Bound{Value: 50_099}), 50_000, 2*log + 6},
+		{"range", lo, lo, Between(Bound{Value: 100}, Bound{Value: 50_099}), 50_000, 2*log + 6},
 		{"ties", ties, ties, Equal(3), 10_000, 2*log + 6},
 		{"list", lo, lo, In(list...), 30, 30 * (log + 6)},
 		{"list in one sweep", lo, overlapping, In(list...), 31, pages + 30*(log+6)},

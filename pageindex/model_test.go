@@ -103,7 +103,7 @@ func (m *model) change(t *testing.T, w *Writer, rng *rand.Rand, stamp uint64) {
 		check(t, w.Replace(t.Context(), "a", b))
 		return
 	}
-	merge, folded := MergeAll, m.segments
+	merge, folded := MergeAll(), m.segments
 	if n := rng.IntN(7); n > 0 {
 		n = max(0, n-4)
 		merge, folded = MergeNewest(n), min(n, m.segments)

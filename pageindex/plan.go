@@ -2,28 +2,24 @@ package pageindex
 
 import (
 	"bytes"
-	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 )
 
-// A Merge says which segments an update folds into one with its new parts.
-// It is [MergeAll] or comes from [MergeNewest].
-type Merge int
+// A Merge says which segments an update folds into one with its new parts. The zero Merge is [MergeAll].
+type Merge struct {
+	limited bool
+	newest  int
+}
 
-// MergeAll leaves one segment. It is the zero Merge.
-const MergeAll Merge = 0
+// MergeAll leaves one segment.
+func MergeAll() Merge { return Merge{} }
 
 // MergeNewest folds the new parts with the newest n segments, or with all if
 // there are fewer. With n = 0 they only become a segment of their own. An
 // update refuses a negative n.
-func MergeNewest(n int) Merge {
-	if n < 0 {
-		return -1
-	}
-	return Merge(min(n, math.MaxInt-1) + 1)
-}
+func MergeNewest(n int) Merge { return Merge{limited: true, newest: n} }
 
 // A plan is what an update will do.
 type plan struct {
@@ -67,8 +63,8 @@ func dropParts(x *Index, again []*newPart, outdated func(Part) bool) []segmentEn
 // whether the newest segment would differ if it were only written again.
 func planMerge(segments []segmentEntry, merge Merge, newParts, newSpec bool) plan {
 	p := plan{segments: segments, write: true}
-	if merge != MergeAll {
-		p.keep = max(0, len(segments)-(int(merge)-1))
+	if merge.limited {
+		p.keep = max(0, len(segments)-merge.newest)
 	}
 	folded := segments[p.keep:]
 	if !newParts && (len(folded) == 0 || len(folded) == 1 && len(folded[0].Dropped) == 0 && !newSpec) {

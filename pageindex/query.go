@@ -92,7 +92,7 @@ type span struct {
 	point  bool // hi is lo
 }
 
-// A Bound is one end of a [Range].
+// A Bound is one end of a [Between].
 type Bound struct {
 	// Value is the end, or nil for none.
 	Value any
@@ -115,9 +115,9 @@ func In(vs ...any) Query {
 	return Query{spans: spans}
 }
 
-// Range matches the values from lo to hi: none if lo is above hi, and all but
+// Between matches the values from lo to hi: none if lo is above hi, and all but
 // null if neither has a Value.
-func Range(lo, hi Bound) Query {
+func Between(lo, hi Bound) Query {
 	return Query{spans: []span{{lo: lo.frozen(), hi: hi.frozen()}}}
 }
 
@@ -126,10 +126,10 @@ func Prefix(s string) Query {
 	// The least string above them all is s with its last byte below 0xff raised.
 	for n := len(s); n > 0; n-- {
 		if c := s[n-1]; c < 0xff {
-			return Range(Bound{Value: s}, Bound{Value: s[:n-1] + string([]byte{c + 1}), Open: true})
+			return Between(Bound{Value: s}, Bound{Value: s[:n-1] + string([]byte{c + 1}), Open: true})
 		}
 	}
-	return Range(Bound{Value: s}, Bound{})
+	return Between(Bound{Value: s}, Bound{})
 }
 
 // IsNull matches null and NaN.

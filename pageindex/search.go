@@ -142,7 +142,7 @@ func collect[K pages.Key](ctx context.Context, x *Index, r *pageRead, set []inte
 			if err := decodePage(&codec, &s.pages, page, stored, rows); err != nil {
 				return err
 			}
-			cache.put(key, rows, int64(pages.Size(rows)))
+			cache.Put(key, rows, int64(pages.Size(rows)))
 		}
 		if page < fetched {
 			stored = stored[s.pages.size(page, page+1):]

@@ -99,7 +99,7 @@ func (w *Writer) firstSegment(ctx context.Context, b *Builder, parts []*newPart)
 // and the index differ in type or kind.
 func (w *Writer) Update(ctx context.Context, name string, b *Builder, outdated func(Part) bool, merge Merge) error {
 	return w.stage(ctx, name, b, func(parts []*newPart) (entry indexEntry, err error) {
-		if merge < 0 {
+		if merge.newest < 0 {
 			return entry, errors.New("cannot merge a negative number of segments")
 		}
 		x, err := w.staged.Index(ctx, name)

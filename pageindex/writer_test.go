@@ -89,7 +89,7 @@ func rewrite(ctx context.Context, dir string, kind Kind, d disk) error {
 	}
 	b, err := fill(ctx, w, Spec{Kind: kind}, 1, int64s(9, 8, 7), int64s(5, 5))
 	if err == nil {
-		err = w.Update(ctx, "a", b, nil, MergeAll)
+		err = w.Update(ctx, "a", b, nil, MergeAll())
 	}
 	if err == nil {
 		err = w.Commit(ctx)
@@ -245,7 +245,7 @@ func TestADamagedManifestCanBeBuiltOverButNotANewerOne(t *testing.T) {
 	}
 	check(t, os.WriteFile(filepath.Join(dir, manifestFile), nil, 0o666))
 	w := testWriter(t, dir)
-	err := w.Update(t.Context(), "a", must(fill(t.Context(), w, Spec{}, 5, int64s(2))), nil, MergeAll)
+	err := w.Update(t.Context(), "a", must(fill(t.Context(), w, Spec{}, 5, int64s(2))), nil, MergeAll())
 	if !errors.Is(err, ErrDamaged) || len(snapshot(t, dir)) != 3 {
 		t.Errorf("updating under a damaged manifest: %v", err)
 	}
@@ -285,7 +285,7 @@ func TestMisuseIsRefused(t *testing.T) {
 		{start(Spec{Kind: 9, Type: i64}), nil, "unknown index kind"},
 		{start(Spec{Kind: Values, Type: i64, PageSize: -1}), nil, "page size"},
 		{start(Spec{Kind: Values, Type: i64, PageSize: maxPageSize + 1}), nil, "page size"},
-		{update(Spec{Kind: Values, Type: i64}, MergeAll), ErrType, "kind values and type int64 cannot join those of kind chunks"},
+		{update(Spec{Kind: Values, Type: i64}, MergeAll()), ErrType, "kind values and type int64 cannot join those of kind chunks"},
 		{update(Spec{Type: arrow.PrimitiveTypes.Int32}, MergeNewest(0)), ErrType, "type int32 cannot join"},
 		{update(Spec{Type: i64}, MergeNewest(-1)), nil, "negative"},
 		{add(ctx, 8, int64s(1)), nil, "two stamps"},
@@ -312,8 +312,8 @@ func TestMergeModes(t *testing.T) {
 		newParts bool
 		want     string // the Meta of each segment
 	}{
-		{MergeAll, true, "n"}, {MergeNewest(0), true, "012n"}, {MergeNewest(1), true, "01n"}, {MergeNewest(2), true, "0n"},
-		{MergeNewest(99), true, "n"}, {MergeAll, false, "n"}, {MergeNewest(0), false, "012"}, {MergeNewest(2), false, "0n"},
+		{MergeAll(), true, "n"}, {MergeNewest(0), true, "012n"}, {MergeNewest(1), true, "01n"}, {MergeNewest(2), true, "0n"},
+		{MergeNewest(99), true, "n"}, {MergeAll(), false, "n"}, {MergeNewest(0), false, "012"}, {MergeNewest(2), false, "0n"},
 	} {
 		w := testWriter(t, t.TempDir())
 		for i := range 3 {
@@ -341,7 +341,7 @@ func TestMergeModes(t *testing.T) {
 func TestAnUpdateWithNothingToDoWritesNoSegment(t *testing.T) {
 	dir := build(t, Spec{Kind: Values}, int64s(1))
 	before, w := snapshot(t, dir), testWriter(t, dir)
-	check(t, w.Update(t.Context(), "a", must(w.NewSegment(Spec{Kind: Values, Type: arrow.PrimitiveTypes.Int64})), nil, MergeAll))
+	check(t, w.Update(t.Context(), "a", must(w.NewSegment(Spec{Kind: Values, Type: arrow.PrimitiveTypes.Int64})), nil, MergeAll()))
 	check(t, w.Commit(t.Context()))
 	if !maps.EqualFunc(before, snapshot(t, dir), slices.Equal) {
 		t.Error("the files have changed")

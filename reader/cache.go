@@ -9,6 +9,7 @@ import (
 	"github.com/zarrq/zarrq/internal/meter"
 	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/runs"
+	"github.com/zarrq/zarrq/internal/settle"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/zarr"
 )
@@ -161,7 +162,7 @@ func cellsOf(col *column, req zarr.ChunkRequest) []zarr.Run {
 // keep decodes a chunk into the cache, and returns what to use in its place.
 func (c *chunkCache) keep(col *column, req zarr.ChunkRequest, fetched *zarr.Chunk, asked time.Time) chunk {
 	entry := &cachedChunk{cells: slices.Clone(cellsOf(col, req)), info: fetched.Info(), absent: fetched.Absent()}
-	entry.settled = entry.info.Version != "" && settlesIn(entry.info, asked) == 0
+	entry.settled = entry.info.Version != "" && settle.Left(entry.info.Changed, asked) == 0
 	entry.checked.Store(&asked)
 	n := runs.Count(entry.cells)
 	if int64(n)*col.cellBytes() > c.capacity {

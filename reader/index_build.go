@@ -12,6 +12,7 @@ import (
 	"github.com/zarrq/zarrq/internal/meter"
 	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/runs"
+	"github.com/zarrq/zarrq/internal/settle"
 	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/zarr"
 )
@@ -341,7 +342,8 @@ func (w *worker) holdSettled(src *source) ([]uint64, error) {
 			if c == nil || stamps[i] != noStamp {
 				continue
 			}
-			if left := settlesIn(c.Info(), asked); left == 0 {
+			// A time well in the future is another clock's, and waiting for it would prove nothing.
+			if left := settle.Left(c.Info().Changed, asked); left == 0 || left > 2*settle.Longest {
 				stamps[i] = fingerprint(c.Info())
 			} else if attempt < 2 { // one that keeps changing is left without a stamp
 				pause = max(pause, left)

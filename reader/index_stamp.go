@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/pageindex"
@@ -31,20 +30,6 @@ func fingerprint(info zarr.Info) uint64 {
 	var room [128]byte
 	sum := sha256.Sum256(append(room[:0], info.Version...))
 	return max(binary.BigEndian.Uint64(sum[:])&^absentBit, 2)
-}
-
-// settlesIn returns how long after asked an object could still change without its version showing it.
-func settlesIn(info zarr.Info, asked time.Time) time.Duration {
-	// Kernels stamp files from a clock that ticks every few milliseconds. Some file systems and servers keep one or two seconds.
-	tick := 20 * time.Millisecond
-	if info.Changed.Nanosecond() == 0 {
-		tick = 2 * time.Second
-	}
-	left := info.Changed.Add(tick).Sub(asked)
-	if info.Changed.IsZero() || left < 0 || left > 2*tick { // a time in the future is another clock's, and tells nothing
-		return 0
-	}
-	return left
 }
 
 // A stampChecker finds out, during one scan, whether chunks are as they were indexed.

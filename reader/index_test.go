@@ -118,10 +118,10 @@ func TestAnIndexFollowsAChangingStore(t *testing.T) {
 				if c.rng.IntN(3) > 0 {
 					continue
 				}
-				merge := oneOf(c.rng, pageindex.MergeAll, pageindex.MergeNewest(0), pageindex.MergeNewest(0), pageindex.MergeNewest(1))
+				merge := oneOf(c.rng, pageindex.MergeAll(), pageindex.MergeNewest(0), pageindex.MergeNewest(0), pageindex.MergeNewest(1))
 				stats := must(ds.UpdateIndex(t.Context(), reader.UpdateOptions{Merge: merge}))
 				after := must(ds.IndexInfo(t.Context())).Columns[0]
-				if stats.ChunksRead != before.StaleChunks || after.StaleChunks != 0 || merge == pageindex.MergeAll && after.Segments != 1 || c.check(ds) {
+				if stats.ChunksRead != before.StaleChunks || after.StaleChunks != 0 || merge == pageindex.MergeAll() && after.Segments != 1 || c.check(ds) {
 					t.Fatalf("from %+v to %+v, reading %d chunks", before, after, stats.ChunksRead)
 				}
 			}

@@ -21,8 +21,8 @@ type entry[K comparable, V any] struct {
 	size  int64
 }
 
-// overhead is about what the cache itself spends on an entry.
-const overhead = 160
+// Overhead is about what the cache itself spends on an entry, and counts towards its capacity.
+const Overhead = 160
 
 // New returns an empty cache of capacity bytes.
 func New[K comparable, V any](capacity int64) *Cache[K, V] {
@@ -46,7 +46,7 @@ func (c *Cache[K, V]) Put(key K, value V, size int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.remove(c.entries[key])
-	if size += overhead; size > c.capacity {
+	if size += Overhead; size > c.capacity {
 		return
 	}
 	for c.used+size > c.capacity {
