@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"runtime"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/zarrq/zarrq/internal/faultstore"
 	"github.com/zarrq/zarrq/internal/memstore"
 	"github.com/zarrq/zarrq/internal/zarrtest"
+	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/zarr"
 )
@@ -163,6 +165,50 @@ func BenchmarkBesideScan(b *testing.B) {
 			b.ReportMetric(b.Elapsed().Seconds()/scans.Seconds(), "scans")
 		})
 	}
+}
+
+// BenchmarkIndexMerge times the merge of a values index of 8 segments in turn with a build of it from the store.
+func BenchmarkIndexMerge(b *testing.B) {
+	const segments = 8
+	chunk := int64(1 << 17)
+	if testing.Short() {
+		chunk = 1 << 10
+	}
+	ids := make([]int64, 4*segments*chunk)
+	for i, id := range rand.New(rand.NewPCG(1, 2)).Perm(len(ids)) {
+		ids[i] = int64(id)
+	}
+	store, build := memstore.New(), reader.BuildOptions{Columns: []string{"id"}, Kind: pageindex.Values}
+	store.Local = true
+	array := zarrtest.Array{Name: "id", Dims: []string{"x"}, Chunks: []int64{chunk}, Values: ids, Codec: "zstd"}
+	zarrtest.Write(b, store, array)
+	must := func(_ reader.Stats, err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	var builds time.Duration
+	for b.Loop() {
+		b.StopTimer()
+		index := reader.WithIndex(b.TempDir())
+		var ds *reader.Dataset
+		for s := range int64(segments) {
+			ds = readerOpen(b, store, index, reader.WithShapes(map[string][]int64{"id": {4 * (s + 1) * chunk}}))
+			if s == 0 {
+				must(ds.BuildIndex(b.Context(), build))
+			} else {
+				must(ds.UpdateIndex(b.Context(), reader.UpdateOptions{Merge: pageindex.MergeNewest(0)}))
+			}
+		}
+		b.StartTimer()
+		must(ds.UpdateIndex(b.Context(), reader.UpdateOptions{}))
+		b.StopTimer()
+		start := time.Now()
+		must(ds.BuildIndex(b.Context(), build))
+		builds += time.Since(start)
+		b.StartTimer()
+	}
+	b.ReportMetric(builds.Seconds()/b.Elapsed().Seconds(), "x-faster")
 }
 
 // BenchmarkRemote adds 30 ms to each request. A run includes opening the store.

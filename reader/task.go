@@ -10,8 +10,8 @@ import (
 
 const (
 	// A task covers about this many cells of chunks: few enough to share small queries out, and enough to pay for itself.
-	minTaskCells, maxTaskCells = 1 << 15, 1 << 20
-	tasksPerScan               = 64
+	minTaskCells, maxTaskCells   = 1 << 15, 1 << 20
+	tasksPerScan, tasksPerWorker = 64, 8
 	// The most chunks in a task. Those of a shard come in one request.
 	maxTaskChunks, maxTaskInnerChunks = 64, 1024
 	// fetchBytes bounds what one round of requests decodes to, where chunks are not a task's own.
@@ -68,7 +68,7 @@ type cutting struct {
 	rowBytes int64
 	// mostBytes, if not zero, bounds that memory for a whole task.
 	mostBytes int64
-	// fixed keeps the cuts apart from the memory budget, for results that depend on them in their last bits.
+	// fixed keeps the cuts apart from the memory budget and the number of workers, for results that depend on them in their last bits.
 	fixed bool
 	// whole keeps chunks in one piece.
 	whole bool
@@ -78,7 +78,7 @@ type cutting struct {
 	long bool
 }
 
-// A dispatcher cuts a scan into tasks, in order. The cuts never depend on the number of workers or on an index.
+// A dispatcher cuts a scan into tasks, in order. The cuts never depend on what an index finds.
 type dispatcher struct {
 	cutting
 	s      *scan
@@ -116,6 +116,9 @@ func newDispatcher(s *scan, c cutting) *dispatcher {
 		d.splits = splitShape(shape, l.hull, min(max(room/max(c.rowBytes, 1), minTaskCells), maxTaskCells))
 	}
 	tasks, mostCells := int64(tasksPerScan), int64(maxTaskCells)
+	if !c.fixed && s.ds.local {
+		tasks = int64(tasksPerWorker * s.ds.workers)
+	}
 	if c.long {
 		tasks, mostCells = tasks/4, mostCells*8
 	}

@@ -11,9 +11,14 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/zarrq/zarrq/internal/kernel"
+	"github.com/zarrq/zarrq/internal/pool"
 )
 
-const maxBlock = 128 << 10
+const (
+	maxBlock = 128 << 10
+	// maxCopied is the most that is decoded elsewhere and copied, for want of Slack bytes after dst.
+	maxCopied = 4 << 20
+)
 
 // A direct decodes the usual frame: alone, of stated size, with no dictionary
 // or checksum. It reports no errors: it declines, and the library has the last word.
@@ -27,7 +32,7 @@ type direct struct {
 
 var directs = sync.Pool{New: func() any { return new(direct) }}
 
-// decodeDirect returns false if it declines, as it does without Slack bytes to spare after the data.
+// decodeDirect returns false if it declines.
 func decodeDirect(dst, src []byte) (int, bool) {
 	if !kernel.Vector() || !cpu.X86.HasBMI2 || len(src) < 16 || binary.LittleEndian.Uint32(src) != 0xfd2fb528 {
 		return 0, false
@@ -49,11 +54,18 @@ func decodeDirect(dst, src []byte) (int, bool) {
 	if single {
 		window = size
 	}
-	if size > uint64(len(dst)) || int(size)+Slack > cap(dst) || window > 1<<31 {
+	roomy := size+Slack <= uint64(cap(dst))
+	if size > uint64(len(dst)) || !roomy && size > maxCopied || window > 1<<31 {
 		return 0, false
 	}
 	d := directs.Get().(*direct)
 	defer directs.Put(d)
+	if !roomy {
+		spare := pool.Get(int(size) + Slack)[:size]
+		defer pool.Put(spare)
+		ok := d.blocks(spare, src, at+width, int(min(window, maxBlock)))
+		return copy(dst, spare), ok
+	}
 	return int(size), d.blocks(dst[:size], src, at+width, int(min(window, maxBlock)))
 }
 

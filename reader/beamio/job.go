@@ -36,15 +36,18 @@ type outline struct {
 	Chunks int64
 	Grid   string
 	Schema string
+	// Signature settles it. The others say what has changed, where they can.
+	Signature string
 }
 
 func outlineOf(plan *reader.Plan) outline {
 	// The explanation starts with the array whose cells are the rows, and the shape of its chunks.
 	grid, _, _ := strings.Cut(plan.String(), "\n")
 	return outline{
-		Chunks: plan.Chunks(),
-		Grid:   strings.ToValidUTF8(strings.Join(strings.Fields(grid), " "), "?"),
-		Schema: strings.ToValidUTF8(plan.Schema().String(), "?"),
+		Chunks:    plan.Chunks(),
+		Grid:      strings.ToValidUTF8(strings.Join(strings.Fields(grid), " "), "?"),
+		Schema:    strings.ToValidUTF8(plan.Schema().String(), "?"),
+		Signature: plan.Signature(),
 	}
 }
 
@@ -77,7 +80,7 @@ func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggre
 	if err != nil {
 		return nil, err
 	}
-	if err := checkKind(ctx, plan, aggregated); err != nil {
+	if err := checkKind(plan, aggregated); err != nil {
 		return nil, err
 	}
 	// A scan that is not advanced reads nothing, and has skipped just what the axes rule out.
@@ -101,18 +104,12 @@ func makeAbsolute(loc *string) (err error) {
 	return err
 }
 
-// checkKind refuses a plan that is meant for the other transform. Only a plan with aggregates can be finished.
-func checkKind(ctx context.Context, plan *reader.Plan, aggregated bool) error {
-	rows, err := plan.Finish(ctx, nil)
-	if err == nil {
-		rows.Release()
-	}
+// checkKind refuses a plan that is meant for the other transform.
+func checkKind(plan *reader.Plan, aggregated bool) error {
 	switch {
-	case err == nil && !aggregated:
+	case plan.HasAggregates() && !aggregated:
 		return refuse("the query has aggregates: use Aggregate, not Read")
-	case !errors.Is(err, reader.ErrQuery):
-		return err
-	case aggregated:
+	case !plan.HasAggregates() && aggregated:
 		return refuse("the query has no aggregate: use Read, not Aggregate")
 	}
 	return nil
@@ -141,6 +138,8 @@ func (j *job) replan(ctx context.Context, ds *reader.Dataset) (*reader.Plan, err
 		return nil, fmt.Errorf("%w: the result has\n%s\nand had\n%s", changed, now.Schema, was.Schema)
 	case now.Grid != was.Grid:
 		return nil, fmt.Errorf("%w: the plan says %q, and said %q", changed, now.Grid, was.Grid)
+	case now.Signature != was.Signature:
+		return nil, fmt.Errorf("%w: the filter selects other positions, or an array is stored or decoded otherwise", changed)
 	}
 	return plan, nil
 }

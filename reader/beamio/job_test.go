@@ -79,6 +79,7 @@ func TestAWorkerRefusesAnotherPlan(t *testing.T) {
 		"another type":       {rewrite(func(a []zarrtest.Array) { a[2].Values = make([]int32, days*6) }), "int32"},
 		"other units":        {rewrite(func(a []zarrtest.Array) { a[2].Attrs["units"] = "degC" }), "degC"},
 		"other times":        {rewrite(func(a []zarrtest.Array) { a[0].Attrs["units"] = "days since 2001-02-01" }), "covers"},
+		"another codec":      {rewrite(func(a []zarrtest.Array) { a[2].Codec = "gzip" }), "stored or decoded otherwise"},
 		"removed":            {func(t *testing.T, dir string) { must(0, os.RemoveAll(dir+"/v"))(t) }, "v"},
 	} {
 		t.Run(name, func(t *testing.T) {
