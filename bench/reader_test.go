@@ -67,7 +67,9 @@ func BenchmarkOpenGroup(b *testing.B) {
 				var before, after runtime.MemStats
 				runtime.ReadMemStats(&before)
 				for b.Loop() {
-					readerOpen(b, store).Close()
+					if err := readerOpen(b, store).Close(); err != nil {
+						b.Fatal(err)
+					}
 				}
 				runtime.ReadMemStats(&after)
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*n), "ns/array")

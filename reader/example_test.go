@@ -90,7 +90,7 @@ func ExampleDataset_BuildIndex() {
 	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "index")
 	check(err)
-	defer os.RemoveAll(dir)
+	defer func() { check(os.RemoveAll(dir)) }()
 	ds, err := reader.Open(ctx, "../testdata/zarr/ostia_monthly.zarr", reader.WithIndex(dir))
 	check(err)
 	defer ds.Close()

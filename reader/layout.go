@@ -133,14 +133,6 @@ func (o *operand) same(other *operand) bool {
 	return o.col == other.col && o.dim == other.dim && o.hasPart == other.hasPart && o.part == other.part
 }
 
-// on returns the dimensions of the layout along which o varies.
-func (o *operand) on() []int {
-	if o.src != nil {
-		return o.src.on
-	}
-	return []int{o.dim}
-}
-
 // kind is the kind of o's keys.
 func (o *operand) kind() vec.Kind {
 	switch {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -246,4 +247,16 @@ func TestColumnsConvertExactlyOrNotAtAll(t *testing.T) {
 	wantError(t, err, reader.ErrQuery, "0.5")
 	_, err = table.Times("n")
 	wantError(t, err, reader.ErrQuery, "times")
+}
+
+func TestDurations(t *testing.T) {
+	seconds := func(name string, values ...int64) array {
+		return with(line(name, "x", values), func(a *array) { a.Type = "timedelta64[s]" })
+	}
+	ds := open(t, storeOf(t, seconds("lead", -90, 3600), seconds("aeon", 0, 1<<40)))
+	if got := must(collect(t, ds, query("lead", "")).Durations("lead")); !slices.Equal(got, []time.Duration{-90 * time.Second, time.Hour}) {
+		t.Error(got)
+	}
+	_, err := ds.Collect(t.Context(), query("aeon", ""))
+	wantError(t, err, nil, "more than a time.Duration")
 }

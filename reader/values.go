@@ -44,13 +44,13 @@ func newColumn(field arrow.Field, v *vec.Vector, missing []bool) (*Column, error
 		}
 		c.Values = times
 	case *arrow.DurationType:
-		durations, tick := vec.Values[time.Duration](v), t.Unit.Multiplier()
-		for i, ticks := range durations {
-			if durations[i] *= tick; durations[i]/tick != ticks {
-				return nil, fmt.Errorf("column %q holds %d %s, more than a time.Duration can", c.Name, int64(ticks), t.Unit)
+		nanos, tick := vec.Values[int64](v), t.Unit.Multiplier().Nanoseconds()
+		for i, ticks := range nanos {
+			if nanos[i] *= tick; nanos[i]/tick != ticks {
+				return nil, fmt.Errorf("column %q holds %d %s, more than a time.Duration can", c.Name, ticks, t.Unit)
 			}
 		}
-		c.Values = durations
+		c.Values = vec.Values[time.Duration](v)
 	case *arrow.BinaryType:
 		values := make([][]byte, v.Len)
 		for i, text := range v.Text {
