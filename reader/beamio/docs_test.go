@@ -11,7 +11,7 @@ import (
 )
 
 // This is the snippet of docs/scaling.md. It names a bucket, so it is compiled and never called.
-func _(ctx context.Context) []any {
+func _(ctx context.Context) any {
 	p, s := beam.NewPipelineWithRoot()
 	opts := beamio.Options{Anonymous: true}
 
@@ -19,9 +19,15 @@ func _(ctx context.Context) []any {
 		Select: []string{"time, lat, lon, t2m"},
 		Where:  filter.Gt("t2m", 310),
 	})
+	if err != nil {
+		return err
+	}
 
 	months, err := beamio.Aggregate(ctx, s, "gs://bucket/era5.zarr", opts, reader.Query{
 		Select: []string{"month(time), mean(t2m), std(t2m)"},
 	})
-	return []any{p, hot, months, &err}
+	if err != nil {
+		return err
+	}
+	return []any{p, hot, months}
 }
