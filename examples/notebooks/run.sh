@@ -40,7 +40,7 @@ trap 'rm -rf "$scratch"' EXIT
 # would be built again for a plugin, and reader/beamio, which is a module of its own.
 public_packages() {
   go -C "$root" list -find -f '{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}' ./... |
-    grep -Ev "/internal(/|$)|^$module/(bench|examples|zarr/cloud)(/|$)"
+    grep -Ev "/internal(/|$)|^$module/(bench|docs|examples|zarr/cloud)(/|$)"
 }
 
 # pins prints a replace line for each module that the public packages link. Imports are
