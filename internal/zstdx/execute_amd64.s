@@ -31,31 +31,60 @@
 
 // The stream is read backwards. REFILL moves WINDOW down until HELD has at least 56 unread BITS.
 #define REFILL \
-	MOVL BITS, N         \
-	XORL $63, N          \
-	SHRL $3, N           \
-	SUBQ N, WINDOW       \
-	ORL  $56, BITS       \
-	CMPQ WINDOW, INSTART \
-	JB   short           \
+	MOVL BITS, N                 \
+	SHRL $3, N                   \
+	LEAQ -7(WINDOW)(N*1), WINDOW \
+	ORL  $56, BITS               \
+	CMPQ WINDOW, INSTART         \
+	JB   short                   \
 	MOVQ (WINDOW), HELD
 
 // VALUE reads the length or offset that a state stands for.
 #define VALUE(t, state, v) \
-	MOVBLZX (t+entry_extraBits)(SP)(state*8), N \
+	MOVBLZX (t+const_extraBitsAt)(SP)(state*8), N \
 	SUBL    N, BITS                             \
 	SHRXQ   BITS, HELD, v                       \
 	BZHIL   N, v, v                             \
-	ADDL    (t+entry_base)(SP)(state*8), v
+	ADDL    (t+const_baseAt)(SP)(state*8), v
 
 // STEP moves a state on.
 #define STEP(t, state) \
-	MOVBLZX (t+entry_stateBits)(SP)(state*8), N \
-	MOVWLZX (t+entry_next)(SP)(state*8), state  \
+	MOVBLZX (t+const_stateBitsAt)(SP)(state*8), N \
+	MOVWLZX (t+const_nextAt)(SP)(state*8), state  \
 	SUBL    N, BITS                             \
 	SHRXQ   BITS, HELD, T                       \
 	BZHIL   N, T, T                             \
 	ADDL    T, state
+
+// STEPS moves all states on. The last sequence takes no steps, so what was unread before them is kept.
+#define STEPS \
+	MOVQ BITS, UNREAD      \
+	STEP(LLTABLE, LLSTATE) \
+	STEP(MLTABLE, MLSTATE) \
+	STEP(OFTABLE, OFSTATE)
+
+// LITERALS copies the first 16 literals. It leaves T where the match goes, and LIT and OUT after the sequence.
+#define LITERALS \
+	VMOVDQU (LIT), X0      \
+	VMOVDQU X0, (OUT)      \
+	ADDQ    LL, LIT        \
+	LEAQ    (OUT)(LL*1), T \
+	LEAQ    (T)(ML*1), OUT \
+	CMPQ    LIT, LITEND    \
+	JA      short          \
+	CMPQ    OUT, OUTEND    \
+	JA      short
+
+// MATCH points HELD at the match, and copies its first 16 bytes unless it overlaps itself.
+#define MATCH \
+	MOVQ    T, HELD       \
+	SUBQ    RECENT0, HELD \
+	CMPQ    HELD, BASE    \
+	JLT     short         \
+	CMPL    RECENT0, ML   \
+	JB      overlapping   \
+	VMOVDQU (HELD), X0    \
+	VMOVDQU X0, (T)
 
 // func executeAVX2(r *run, t *[3]table, o *overlaps, dst, literals, stream []byte) bool
 TEXT ·executeAVX2(SB), 0, $12448-97
@@ -94,13 +123,16 @@ tables:
 	ADDQ run_window(T), WINDOW
 	MOVQ run_bits(T), BITS
 
+	PCALIGN $64
+
 sequence:
 	REFILL
 	VALUE(OFTABLE, OFSTATE, T)
 
 	// Values up to 3 pick a recent offset, one further on if there are no literals.
+	MOVL    (LLTABLE+const_baseAt)(SP)(LLSTATE*8), LL
 	MOVL    T, N
-	CMPL    (LLTABLE+entry_base)(SP)(LLSTATE*8), $1
+	CMPL    LL, $1
 	ADCL    $0, N
 	LEAL    -1(RECENT0), ML
 	SUBL    $3, T
@@ -113,40 +145,15 @@ sequence:
 	CMOVLCC RECENT0, RECENT1
 	CMOVLCC T, RECENT0
 
-	VALUE(MLTABLE, MLSTATE, ML)
-	VALUE(LLTABLE, LLSTATE, LL)
-	CMPL BITS, $26
-	JLT  refill
-
-steps:
-	MOVQ BITS, UNREAD // the last sequence takes no steps
-	STEP(LLTABLE, LLSTATE)
-	STEP(MLTABLE, MLSTATE)
-	STEP(OFTABLE, OFSTATE)
-
-	VMOVDQU (LIT), X0
-	VMOVDQU X0, (OUT)
-	ADDQ    LL, LIT
-	LEAQ    (OUT)(LL*1), T // where the match goes
-	LEAQ    (T)(ML*1), OUT
-	CMPQ    LIT, LITEND
-	JA      short
-	CMPQ    OUT, OUTEND
-	JA      short
-	CMPL    LL, $16
-	JA      longLiterals
-
-match:
-	MOVQ    T, HELD
-	SUBQ    RECENT0, HELD
-	CMPQ    HELD, BASE
-	JLT     short
-	CMPL    RECENT0, ML
-	JB      overlapping
-	VMOVDQU (HELD), X0
-	VMOVDQU X0, (T)
-	CMPL    ML, $16
-	JA      longMatch
+	// Short lengths have no extra bits, and fit one register each. The longest offset leaves enough bits for the steps.
+	MOVL (MLTABLE+const_baseAt)(SP)(MLSTATE*8), ML
+	CMPL ML, $16
+	JA   long
+	CMPL LL, $16
+	JAE  long
+	STEPS
+	LITERALS
+	MATCH
 
 next:
 	DECQ COUNT
@@ -167,6 +174,24 @@ next:
 	MOVB $1, ret+96(FP)
 	VZEROUPPER
 	RET
+
+long:
+	VALUE(MLTABLE, MLSTATE, ML)
+	VALUE(LLTABLE, LLSTATE, LL)
+	CMPL BITS, $26
+	JLT  refill
+
+steps:
+	STEPS
+	LITERALS
+	CMPL LL, $16
+	JA   longLiterals
+
+match:
+	MATCH
+	CMPL ML, $16
+	JA   longMatch
+	JMP  next
 
 refill:
 	TESTL BITS, BITS

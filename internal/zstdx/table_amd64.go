@@ -7,12 +7,16 @@ import (
 	"math/bits"
 )
 
-// An entry is one state of a finite state entropy decoder.
-type entry struct {
-	extraBits, stateBits uint8
-	next                 uint16
-	base                 uint32
-}
+// An entry is one state of a finite state entropy decoder. Its fields lie in one word, to be built with one store.
+type entry uint64
+
+// The bytes at which an entry's fields start.
+const (
+	extraBitsAt = 0 // how many bits add to the base
+	stateBitsAt = 1 // how many bits add to next
+	nextAt      = 2 // the least next state
+	baseAt      = 4 // the least length or offset
+)
 
 type table struct {
 	entries [512]entry
@@ -22,7 +26,8 @@ type table struct {
 
 // An alphabet is what RFC 8878 fixes for literal lengths, offsets or match lengths.
 type alphabet struct {
-	codes      []entry
+	codes      [64]entry
+	size       int // of codes
 	maxLog     int
 	predefined table
 }
@@ -43,10 +48,11 @@ var alphabets = [3]alphabet{
 func newAlphabet(base uint32, plain int, extra []uint8, maxLog, log int, counts []int16) alphabet {
 	a := alphabet{maxLog: maxLog}
 	for _, n := range append(make([]uint8, plain), extra...) {
-		a.codes = append(a.codes, entry{extraBits: n, base: base})
+		a.codes[a.size] = entry(n)<<(8*extraBitsAt) | entry(base)<<(8*baseAt)
+		a.size++
 		base += 1 << n
 	}
-	a.predefined.build(a.codes, counts, log)
+	a.predefined.build(&a.codes, counts, log)
 	return a
 }
 
@@ -62,7 +68,7 @@ func (t *table) read(a *alphabet, mode byte, b []byte) (rest []byte, ok bool) {
 	case len(b) == 0:
 		return nil, false
 	case mode == 1:
-		if int(b[0]) >= len(a.codes) {
+		if int(b[0]) >= a.size {
 			return nil, false
 		}
 		t.log, t.entries[0] = 0, a.codes[b[0]]
@@ -75,7 +81,7 @@ func (t *table) read(a *alphabet, mode byte, b []byte) (rest []byte, ok bool) {
 	var counts [64]int16
 	n := 0
 	for left := 1 << log; left > 0; {
-		if n >= len(a.codes) || log > a.maxLog {
+		if n >= a.size || log > a.maxLog {
 			return nil, false
 		}
 		// A value from 0 to left+1, of which the smallest take one bit less.
@@ -91,45 +97,65 @@ func (t *table) read(a *alphabet, mode byte, b []byte) (rest []byte, ok bool) {
 		counts[n] = int16(v - 1)
 		n++
 		left -= max(v-1, 1-v)
-		for zeros := 3; v == 1 && zeros == 3 && n < len(a.codes); n, at = n+zeros, at+2 {
+		for zeros := 3; v == 1 && zeros == 3 && n < a.size; n, at = n+zeros, at+2 {
 			zeros = peek() & 3
 		}
 	}
 	if at = (at + 7) / 8; at > len(b) {
 		return nil, false
 	}
-	t.build(a.codes, counts[:n], log)
+	t.build(&a.codes, counts[:n], log)
 	return b[at:], true
 }
 
-// build takes counts that add up to 1<<log, where -1 counts as 1.
-func (t *table) build(codes []entry, counts []int16, log int) {
+// transitions holds, by a table's log, the next states for each rank of a state among those of its symbol.
+// Ranks start at the symbol's count.
+var transitions = func() (all [10][]uint32) {
+	for log := 5; log < len(all); log++ {
+		all[log] = make([]uint32, 2<<log)
+		for rank := 1; rank < 2<<log; rank++ {
+			n := log + 1 - bits.Len(uint(rank))
+			all[log][rank] = uint32(n<<(8*stateBitsAt) | (rank<<n-1<<log)<<(8*nextAt))
+		}
+	}
+	return all
+}()
+
+// build takes counts that add up to 1<<log, where -1 counts as 1. A small
+// chunk has three tables of its own, so this avoids branches that depend on the counts.
+func (t *table) build(codes *[64]entry, counts []int16, log int) {
 	t.log = log
 	size := 1 << log
-	var symbols [512]uint8
-	var next [64]uint16
-	high := size
+	var inOrder [512 + 16]uint8
+	var rare [64]uint8
+	var ranks [64]uint16
+	common, rares := 0, 0
 	for s, n := range counts {
-		if next[s] = uint16(n); n < 0 {
-			high--
-			symbols[high], next[s] = uint8(s), 1
-		}
-	}
-	at, step := 0, size/2+size/8+3
-	for s, n := range counts {
-		for range n {
-			symbols[at&511] = uint8(s)
-			for at = (at + step) & (size - 1); at >= high; {
-				at = (at + step) & (size - 1)
+		many := uint64(s) * 0x0101010101010101
+		for at := common; ; at += 16 {
+			binary.LittleEndian.PutUint64(inOrder[at:], many)
+			binary.LittleEndian.PutUint64(inOrder[at+8:], many)
+			if at+16 >= common+int(n) {
+				break
 			}
 		}
+		ranks[s], rare[rares] = uint16(max(n, -n)), uint8(s)
+		common, rares = common+int(max(n, 0)), rares-int(min(n, 0))
 	}
+	// Common symbols are scattered, and the rare ones then take the last states.
+	var symbols [512]uint8
+	step, taken := size/2+size/8+3, 0
+	for at := 0; at < size*step; at += step {
+		state := at & (size - 1)
+		symbols[state&511] = inOrder[taken&511]
+		taken -= (state - common) >> 63
+	}
+	for i, s := range rare[:rares] {
+		symbols[size-1-i] = s
+	}
+	next, entries := transitions[log], t.entries[:size]
 	for i, s := range symbols[:size] {
-		x := uint32(next[s&63])
-		next[s&63]++
-		n := (log + 1 - bits.Len32(x|1)) & 15
-		e := &t.entries[i]
-		*e = codes[s]
-		e.stateBits, e.next = uint8(n), uint16(x<<n-uint32(size))
+		entries[i] = codes[s&63] | entry(next[ranks[s&63]])
+		ranks[s&63]++
 	}
 }
