@@ -41,7 +41,9 @@ func Get(n int) []byte {
 		}
 		_, fits = classOf(fits + 1)
 	}
-	return aligned(size)[:n]
+	b := aligned(size)[:n]
+	populate(b)
+	return b
 }
 
 // Put recycles a buffer from Get, with its start and capacity unchanged. A nil buffer is ignored.
