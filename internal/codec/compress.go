@@ -12,9 +12,9 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
-	"github.com/pierrec/lz4/v4"
 
 	"github.com/zarrq/zarrq/internal/blosc"
+	"github.com/zarrq/zarrq/internal/lz4"
 	"github.com/zarrq/zarrq/internal/zstdx"
 )
 
@@ -92,14 +92,7 @@ func decodeLZ4(dst, src []byte) (int, error) {
 	case size > int64(len(dst)):
 		return 0, io.ErrShortBuffer
 	}
-	n, err := lz4.UncompressBlock(src[4:], dst[:size:size])
-	if err != nil {
-		return 0, err
-	}
-	if int64(n) != size {
-		return 0, fmt.Errorf("the block holds %d bytes, but its header says %d", n, size)
-	}
-	return n, nil
+	return int(size), lz4.Decode(dst[:size:size], src[4:])
 }
 
 // drain reads a stream to its end, where its checksum is verified.
