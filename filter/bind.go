@@ -26,6 +26,8 @@ type Column struct {
 	Packing *Packing
 	// Axis is set for a dimension. It holds the values as Type has them, and times as int64 ticks.
 	Axis *coords.Axis
+	// Namesake is set for a column that is no dimension, but has the name of one. It is that dimension's axis, for index().
+	Namesake *coords.Axis
 }
 
 // A Packing says that a value is float64(stored)*Scale + Offset, rounded after each step.
@@ -122,8 +124,11 @@ func Bind(e Expr, column func(name string) (Column, error)) (*Binding, error) {
 // lookUp returns the columns of root by their names as typed.
 func lookUp(root *syntax, describe func(string) (Column, error)) (map[string]*boundColumn, error) {
 	byTyped, byName := map[string]*boundColumn{}, map[string]*boundColumn{}
-	for _, m := range root.mentions(nil, map[string]bool{}) {
+	for _, m := range root.mentions(nil, map[mentioned]bool{}) {
 		s, o := m.test, m.operand
+		if byTyped[o.text] != nil {
+			continue
+		}
 		described, err := describe(o.text)
 		if err != nil {
 			e := s.errorAt(o, "%v", err)
@@ -247,6 +252,8 @@ func (b *binder) subject(s *syntax, o operand) (*subject, error) {
 	switch {
 	case o.kind == columnOperand:
 		return c.values, nil
+	case o.kind == indexOperand && c.namesake != nil:
+		c = c.namesake
 	case o.kind == indexOperand && c.Axis == nil:
 		return nil, s.errorAt(o, "index expects a dimension, and %s is none", c.values.name)
 	case o.kind == partOperand && c.values.class != timeClass:

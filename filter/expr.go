@@ -270,24 +270,49 @@ func (e *Expr) UnmarshalText(text []byte) error {
 func (e Expr) Columns() []string {
 	var found []string
 	if e.root != nil {
-		for _, m := range e.root.mentions(nil, map[string]bool{}) {
-			found = append(found, m.operand.text)
+		seen := map[string]bool{}
+		for _, m := range e.root.mentions(nil, map[mentioned]bool{}) {
+			if name := m.operand.text; !seen[name] {
+				found, seen[name] = append(found, name), true
+			}
 		}
 	}
 	return found
 }
 
-// A mention is where a name first appears.
+// Positional reports whether e has name, as it was typed, in index() and nowhere else.
+func (e Expr) Positional(name string) bool {
+	if e.root == nil {
+		return false
+	}
+	found := false
+	for _, m := range e.root.mentions(nil, map[mentioned]bool{}) {
+		if m.operand.text == name {
+			if found = true; m.operand.kind != indexOperand {
+				return false
+			}
+		}
+	}
+	return found
+}
+
+// mentioned is a name, within index() or not.
+type mentioned struct {
+	name       string
+	positional bool
+}
+
+// A mention is where a name first appears within index(), or outside it.
 type mention struct {
 	test    *syntax
 	operand operand
 }
 
 // mentions appends the names in s that are not yet seen.
-func (s *syntax) mentions(found []mention, seen map[string]bool) []mention {
+func (s *syntax) mentions(found []mention, seen map[mentioned]bool) []mention {
 	for _, a := range s.args {
-		if !a.isConstant() && !seen[a.text] {
-			seen[a.text] = true
+		if key := (mentioned{a.text, a.kind == indexOperand}); !a.isConstant() && !seen[key] {
+			seen[key] = true
 			found = append(found, mention{s, a})
 		}
 	}

@@ -161,3 +161,10 @@ func TestBuildersKeepToTheLimits(t *testing.T) {
 		t.Errorf("a long chain is not one term: %v", err)
 	}
 }
+
+func TestPositional(t *testing.T) {
+	e := filter.And(filter.Lt(filter.Index("x"), filter.Col("y")), filter.Eq(filter.Index("y"), 1), filter.Not(filter.Eq(filter.Index("x"), 2)))
+	if !e.Positional("x") || e.Positional("y") || e.Positional("z") || (filter.Expr{}).Positional("x") || !slices.Equal(e.Columns(), []string{"x", "y"}) {
+		t.Errorf("%s has the columns %q, of which only x is positional", e, e.Columns())
+	}
+}

@@ -49,9 +49,10 @@ var numberKinds = map[arrow.Type]vec.Kind{
 // A boundColumn is a column with the subjects that the filter has made of it.
 type boundColumn struct {
 	Column
-	values  *subject
-	derived map[operand]*subject
-	stored  valueset.Domain // if it is packed
+	values   *subject
+	derived  map[operand]*subject
+	stored   valueset.Domain // if it is packed
+	namesake *boundColumn    // the positions of Column.Namesake
 }
 
 // A subject is what a test looks at: a column's values, its positions or a date part.
@@ -105,6 +106,12 @@ func newBoundColumn(described Column) (*boundColumn, error) {
 	if c.Axis != nil && x.class != unorderedClass {
 		if _, _, err := c.Axis.Neighbors(x.domain.Value(valueset.Key{})); err != nil {
 			return nil, fmt.Errorf("has an axis that does not hold its type: %w", err)
+		}
+	}
+	if c.Axis == nil && c.Namesake != nil {
+		var err error
+		if c.namesake, err = newBoundColumn(Column{Name: c.Name, Type: arrow.PrimitiveTypes.Int64, Axis: coords.Positions(c.Namesake.Len())}); err != nil {
+			return nil, err
 		}
 	}
 	return c, c.checkPacking()

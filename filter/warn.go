@@ -13,14 +13,18 @@ import (
 	"github.com/zarrq/zarrq/internal/valueset"
 )
 
-// A Warning points out a filter that is valid, but probably not what was meant.
-// It never changes the result. [Bind] gives at most five with each code.
-type Warning struct{ Code, Message string }
+// A Warning tells of something that does not make an answer wrong, but may make it not what was meant.
+type Warning struct {
+	// Code is one of the Warn constants of this package or of package reader.
+	Code string `json:"code"`
+	// Message is for people, and may change.
+	Message string `json:"message"`
+}
 
 // String returns the message.
 func (w Warning) String() string { return w.Message }
 
-// The codes of warnings.
+// The codes of warnings about a filter. [Bind] gives at most five with each.
 const (
 	// WarnNoMatch is for an equality, a during or a nearest with a tolerance that matches nothing on an axis.
 	WarnNoMatch = "no-match"

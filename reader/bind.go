@@ -54,7 +54,7 @@ func (ds *Dataset) bind(ctx context.Context, q *Query, ws *warnings) (*binder, e
 		return nil, err
 	}
 	for _, name := range typed { // first, since the dimensions of an array that cannot be read are unknown too
-		if col := b.byName[name]; col != nil && col.err != nil {
+		if col := b.byName[name]; col != nil && col.err != nil && !b.meansPositions(name) {
 			return nil, col.err
 		}
 	}
@@ -64,6 +64,9 @@ func (ds *Dataset) bind(ctx context.Context, q *Query, ws *warnings) (*binder, e
 			return nil, b.placeInFilter(name, err)
 		} else if err != nil {
 			return nil, err
+		}
+		if !r.isDim && b.meansPositions(r.name) {
+			r = ref{name: r.name, isDim: true}
 		}
 		if err := b.use(name, r); err != nil {
 			return nil, err
@@ -79,6 +82,18 @@ func (ds *Dataset) bind(ctx context.Context, q *Query, ws *warnings) (*binder, e
 		b.selectDefaults()
 	}
 	return b, b.loadAxes(ctx)
+}
+
+// meansPositions reports whether a name is a dimension's, and the query has it only in index().
+// An array of that name is then no part of the query.
+func (b *binder) meansPositions(name string) bool {
+	is := func(typed string) bool {
+		r, err := b.resolve(typed)
+		return err == nil && r.name == name
+	}
+	return b.along[name] != nil && (b.q.From == "" || !is(b.q.From)) &&
+		!slices.ContainsFunc(b.items, func(it item) bool { return !it.positions && !it.countsRows() && is(it.name) }) &&
+		!slices.ContainsFunc(b.q.Where.Columns(), func(typed string) bool { return is(typed) && !b.q.Where.Positional(typed) })
 }
 
 // placeInFilter returns the error about an unknown name with its place in the filter's text.
@@ -99,7 +114,7 @@ func (b *binder) use(typed string, r ref) error {
 			return err
 		}
 	}
-	if _, seen := b.refs[r.name]; !seen {
+	if seen, ok := b.refs[r.name]; !ok || seen != r {
 		b.named = append(b.named, r)
 	}
 	b.refs[typed], b.refs[r.name] = r, r
@@ -243,7 +258,9 @@ func (b *binder) loadAxes(ctx context.Context) error {
 	}
 	err := group.Wait()
 	for i, r := range b.named {
-		b.axes[r.name] = axes[i]
+		if r.isDim {
+			b.axes[r.name] = axes[i]
+		}
 	}
 	return err
 }
@@ -268,6 +285,8 @@ func (b *binder) filterColumn(typed string) (filter.Column, error) {
 	c := filter.Column{Name: r.name, Type: arrow.PrimitiveTypes.Int64}
 	if r.isDim {
 		c.Axis = b.axes[r.name].Axis
+	} else if d := slices.Index(b.from.dims, r.name); d >= 0 {
+		c.Namesake = positionAxis(b.from.shape[d]).Axis
 	}
 	if r.col == nil {
 		return c, nil

@@ -162,9 +162,9 @@ func (c *condition) sort() int64 {
 
 // place binds t's columns, on the projection of l if they have fewer dimensions. It needs l's hull.
 func (b *binder) place(t *term, l *layout) error {
-	for _, name := range t.Columns() {
+	for i, name := range t.Columns() {
 		dims := []string{name}
-		if r := b.refs[name]; !r.isDim {
+		if r := b.refs[name]; !r.isDim && !t.Positional(i) {
 			dims = r.col.dims
 		}
 		for _, dim := range dims {

@@ -6,19 +6,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/meter"
 )
 
 // A Warning tells of something that does not make an answer wrong, but may make it not what was meant.
-type Warning struct {
-	// Code is one of the Warn constants of this package or of package filter.
-	Code string `json:"code"`
-	// Message is for people, and may change.
-	Message string `json:"message"`
-}
-
-// String returns the message.
-func (w Warning) String() string { return w.Message }
+// Its Code is one of the Warn constants of this package or of package filter, and its Message is for people.
+type Warning = filter.Warning
 
 // The codes of this package's warnings.
 const (

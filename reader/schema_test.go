@@ -260,3 +260,23 @@ func TestDurations(t *testing.T) {
 	_, err := ds.Collect(t.Context(), query("aeon", ""))
 	wantError(t, err, nil, "more than a time.Duration")
 }
+
+func TestIndexOfADimensionWhoseNameIsTaken(t *testing.T) {
+	store := storeOf(t, plane("x", "y x", 2, 3), line("a", "x", []int32{10, 20, 30}), line("b", "z", []int32{7, 8}))
+	store.Set("z/zarr.json", []byte("{"))
+	ds := open(t, store)
+	wantRows(t, ds, query("a", "index(x) = 1"), "20")
+	wantRows(t, ds, query("index(x), a", "index(X) > 0"), "1 20; 2 30")
+	wantRows(t, ds, query("x, a", "index(x) = 1"), "1 20; 4 20")
+	wantRows(t, ds, query("x", "index(x) < 2 AND X > 0"), "1; 3; 4")
+	wantRows(t, ds, query("x", "index(x) < x"), "3; 4; 5")
+	wantRows(t, ds, query("x", "index(x) = y"), "0; 4")
+	wantRows(t, ds, reader.Query{From: "x", Where: filter.Eq(filter.Index("x"), 2)}, "0 2 30 2; 1 2 30 5")
+	wantRows(t, ds, query("", "index(x) = 2 AND y = 1 AND a > 0 AND x > 0"), "1 2 30 5")
+	wantRows(t, ds, query("index(z), b", "index(z) = 1"), "1 8")
+	_, err := ds.Collect(t.Context(), query("z, b", "index(z) = 1"))
+	wantError(t, err, nil, "z/zarr.json")
+
+	ds = open(t, storeOf(t, plane("x", "y x", 2, 3), plane("a", "y x", 2, 3)))
+	wantRows(t, ds, query("", "index(x) = 2 AND y = 1"), "1 2 5 5")
+}
