@@ -6,10 +6,10 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/exact"
+	"github.com/zarrq/zarrq/internal/jsonx"
 )
 
 // attributes are those of an array, as decoded from JSON.
@@ -104,7 +104,7 @@ func asBool(value any) (truth, ok bool) {
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 func badAttribute(name string, value any, want string) error {
-	return fmt.Errorf("attribute %s is %.80s, not %s", name, appendJSON(nil, value), want)
+	return fmt.Errorf("attribute %s is %.80s, not %s", name, jsonx.Text(value), want)
 }
 
 // Metadata returns the Arrow field metadata of the output, sorted by key: the
@@ -129,7 +129,7 @@ func (d *Decoder) Metadata() (keys, values []string) {
 			value = d.Clock.Calendar.String()
 		}
 		if values[i], ok = value.(string); !ok {
-			values[i] = string(appendJSON(nil, value))
+			values[i] = jsonx.Text(value)
 		}
 	}
 	return keys, values
@@ -138,39 +138,4 @@ func (d *Decoder) Metadata() (keys, values []string) {
 // isStructural reports whether a key describes storage, or would tell an Arrow reader to change the column's type.
 func isStructural(key string) bool {
 	return key == "_ARRAY_DIMENSIONS" || strings.HasPrefix(key, "ARROW:") || strings.HasPrefix(strings.ToLower(key), "_nczarr")
-}
-
-// appendJSON writes NaN and the infinities bare, as Python does, where encoding/json gives up.
-func appendJSON(b []byte, value any) []byte {
-	switch v := value.(type) {
-	case float64:
-		if !isFinite(v) {
-			return append(b, strings.NewReplacer("+", "", "Inf", "Infinity").Replace(fmt.Sprint(v))...)
-		}
-	case json.Number:
-		return append(b, v...)
-	case []any:
-		b = append(b, '[')
-		for i, item := range v {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = appendJSON(b, item)
-		}
-		return append(b, ']')
-	case map[string]any:
-		b = append(b, '{')
-		for i, key := range slices.Sorted(maps.Keys(v)) {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = appendJSON(append(appendJSON(b, key), ':'), v[key])
-		}
-		return append(b, '}')
-	}
-	text, err := json.Marshal(value)
-	if err != nil {
-		return strconv.AppendQuote(b, fmt.Sprint(value))
-	}
-	return append(b, text...)
 }

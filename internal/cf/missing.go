@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/zarrq/zarrq/internal/exact"
+	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/internal/vec"
@@ -183,7 +184,7 @@ func (c *collector) addText(name string, value any) bool {
 		return false
 	default:
 		if n, ok := exact.Of(v); !ok || !n.IsNaN() {
-			c.values = append(c.values, string(appendJSON(nil, v)))
+			c.values = append(c.values, jsonx.Text(v))
 		}
 	}
 	return true

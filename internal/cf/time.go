@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/internal/calendar"
+	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/zarr"
 )
 
@@ -34,7 +35,7 @@ func (d *Decoder) readDate(unit, date string) error {
 	c := calendar.Standard
 	if value, ok := d.attrs.get("calendar"); ok && value != "" {
 		if c, ok = calendar.Parse(d.attrs.text("calendar")); !ok {
-			return fmt.Errorf("the calendar %.40s is not supported", appendJSON(nil, value))
+			return fmt.Errorf("the calendar %.40s is not supported", jsonx.Text(value))
 		}
 	} else if _, ok := d.attrs.get("month_lengths"); ok {
 		return errors.New("calendars defined by month_lengths are not supported")

@@ -3,10 +3,8 @@ package jsonx
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"math"
 	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -103,54 +101,6 @@ func List(v any) []any {
 func String(v any) string {
 	s, _ := v.(string)
 	return s
-}
-
-// Canonical spells a value in one way, whatever the order of its members and
-// the spelling of its numbers.
-func Canonical(v any) string { return string(appendValue(nil, v)) }
-
-// Show spells a value for a message, cut short if it is long.
-func Show(v any) string {
-	const most = 80
-	s := Canonical(v)
-	if len(s) > most {
-		return strings.ToValidUTF8(s[:most], "") + "..."
-	}
-	return s
-}
-
-func appendValue(b []byte, v any) []byte {
-	switch v := v.(type) {
-	case bool:
-		return strconv.AppendBool(b, v)
-	case string:
-		return strconv.AppendQuote(b, v)
-	case json.Number, float64:
-		if n, ok := BigInt(v); ok {
-			return n.Append(b, 10)
-		}
-		f, _ := Float(v)
-		return strconv.AppendFloat(b, f, 'g', -1, 64)
-	case []any:
-		b = append(b, '[')
-		for i, item := range v {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = appendValue(b, item)
-		}
-		return append(b, ']')
-	case map[string]any:
-		b = append(b, '{')
-		for i, name := range slices.Sorted(maps.Keys(v)) {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = appendValue(append(strconv.AppendQuote(b, name), ':'), v[name])
-		}
-		return append(b, '}')
-	}
-	return append(b, "null"...)
 }
 
 // Extension splits an extension point of Zarr v3, which is a name or an object
