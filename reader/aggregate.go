@@ -45,7 +45,14 @@ func newAggregateSource(s *scan) (batchSource, error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		return s.result(groups)
+		if a.lattice == nil {
+			return s.result(groups, groups.Order())
+		}
+		order, ok := a.lattice.order(groups.Rows, len(a.keys))
+		if groups = a.lattice.label(groups); !ok {
+			order = groups.Order()
+		}
+		return s.result(groups, order)
 	}}, nil
 }
 
@@ -72,14 +79,13 @@ func newAggregation(s *scan) (*aggregation, error) {
 	return a, nil
 }
 
-// reduce returns the groups that have rows.
+// reduce returns the groups. On a lattice they are all of its slots, and have no keys yet.
 func (a *aggregation) reduce() (*agg.Groups, error) {
 	total := a.empty.Empty()
 	if a.lattice != nil {
 		total.Resize(int(a.lattice.slots))
 		if a.answeredByAxes() {
-			err := a.reduceAxes(total)
-			return a.lattice.label(total), err
+			return total, a.reduceAxes(total)
 		}
 	}
 	// At worst each row is a group of its own.
@@ -111,10 +117,7 @@ func (a *aggregation) reduce() (*agg.Groups, error) {
 		}
 		return nil
 	})
-	if err != nil || a.lattice == nil {
-		return total, err
-	}
-	return a.lattice.label(total), nil
+	return total, err
 }
 
 // slotsPerChunk returns at most how many groups by dimensions a chunk has.

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/agg"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
 )
 
@@ -59,172 +57,9 @@ func (g *grouping) groupBytes() int64 {
 	return n
 }
 
-// A lattice numbers the groups of keys that are all on dimensions: a group's
-// slot follows from its position by arithmetic, with no hashing.
-type lattice struct {
-	dims    []latticeDim // ascending
-	slots   int64
-	fastest int // the layout's dimension that changes a slot most often, or -1
-}
-
-// A latticeDim gives each position of the hull along one dimension the code of its keys.
-type latticeDim struct {
-	dim    int
-	codes  []int32 // by rank in the hull; nil if that is the code
-	count  int
-	stride int
-	keys   map[int]*vec.Keys // by place among the grouping's keys, then by code
-}
-
-func (ld *latticeDim) code(rank int) int {
-	if ld.codes == nil {
-		return rank
-	}
-	return int(ld.codes[rank])
-}
-
-// newLattice returns the lattice of a grouping by dimensions. If that has more
-// than most slots, it returns only their number, or a lower bound of it.
-func newLattice(l *layout, g *grouping, most int64) (*lattice, error) {
-	lat := &lattice{slots: 1, fastest: -1}
-	for d := len(l.dims) - 1; d >= 0; d-- {
-		ld := latticeDim{dim: d, stride: int(lat.slots), keys: map[int]*vec.Keys{}}
-		var places []int
-		distinct := false
-		for i, o := range g.keys {
-			if o.dim == d {
-				places = append(places, i)
-				distinct = distinct || !o.hasPart && o.axis.Order() != coords.Unsorted && !o.axis.HasTies()
-			}
-		}
-		if places == nil {
-			continue
-		}
-		if slots := region.Mul(lat.slots, l.hull[d].Len()); distinct && slots > most {
-			return &lattice{slots: slots}, nil
-		}
-		if err := ld.encode(g, places, distinct); err != nil {
-			return nil, err
-		}
-		if lat.slots = region.Mul(lat.slots, int64(ld.count)); lat.slots > most {
-			return &lattice{slots: lat.slots}, nil
-		}
-		lat.dims, lat.fastest = slices.Insert(lat.dims, 0, ld), max(lat.fastest, l.fastest(d))
-	}
-	return lat, nil
-}
-
-// encode numbers the distinct tuples of the keys at places, in the order in which they appear.
-func (ld *latticeDim) encode(g *grouping, places []int, distinct bool) error {
-	keys, tuples := make([]vec.Keys, len(places)), &agg.Groups{Keys: make([]vec.Keys, len(places))}
-	for i, place := range places {
-		v, err := g.keys[place].alongHull()
-		if err != nil {
-			return err
-		}
-		keys[i].Set(&v)
-		tuples.Keys[i].Kind = v.Kind
-	}
-	if n := keys[0].Len(); !distinct {
-		ld.codes = make([]int32, n)
-		for _, seg := range tuples.Assign(nil, keys, n) {
-			for i := range seg.Len {
-				ld.codes[seg.Row+i] = int32(seg.At)
-			}
-		}
-		keys = tuples.Keys
-	}
-	ld.count = keys[0].Len()
-	for i, place := range places {
-		ld.keys[place] = &keys[i]
-	}
-	return nil
-}
-
-// segments ties the rows of sel to their slots.
-func (lat *lattice) segments(w *worker, dst []vec.Segment, sel selection) []vec.Segment {
-	add := func(seg vec.Segment) {
-		if last := len(dst) - 1; last >= 0 && seg.Step == 0 && dst[last].Step == 0 && dst[last].At == seg.At {
-			dst[last].Len += seg.Len
-		} else {
-			dst = append(dst, seg)
-		}
-	}
-	w.stretches(sel, lat.fastest, func(s *stretch) {
-		var moving *latticeDim
-		base := 0
-		for i := range lat.dims {
-			if ld := &lat.dims[i]; ld.dim == lat.fastest && s.step == 1 {
-				moving = ld
-			} else {
-				base += ld.code(w.layout.rank(ld.dim, s.pos[ld.dim])) * ld.stride
-			}
-		}
-		if moving == nil {
-			add(vec.Segment{Row: s.row, Len: s.len, At: base})
-			return
-		}
-		rank := w.layout.rank(moving.dim, s.pos[moving.dim])
-		for done := 0; done < s.len; {
-			n, step := moving.steady(rank+done, s.len-done)
-			add(vec.Segment{Row: s.row + done, Len: n, At: base + moving.code(rank+done)*moving.stride, Step: step * moving.stride})
-			done += n
-		}
-	})
-	return dst
-}
-
-// steady returns for how many ranks from rank on, at most limit, the code stays (step 0) or counts up (step 1).
-func (ld *latticeDim) steady(rank, limit int) (n, step int) {
-	if ld.codes == nil {
-		return limit, 1
-	}
-	codes := ld.codes[rank : rank+limit]
-	if limit > 1 && codes[1] == codes[0]+1 {
-		step = 1
-	}
-	for n = 1; n < limit && int(codes[n]) == int(codes[0])+n*step; {
-		n++
-	}
-	return n, step
-}
-
-// label returns the groups of dense, whose slots are the lattice's, that have rows, with their keys.
-func (lat *lattice) label(dense *agg.Groups) *agg.Groups {
-	var segs []vec.Segment
-	n := 0
-	for slot, rows := range dense.Rows {
-		if rows == 0 {
-			continue
-		}
-		if last := len(segs) - 1; last >= 0 && segs[last].Row+segs[last].Len == slot {
-			segs[last].Len++
-		} else {
-			segs = append(segs, vec.Segment{Row: slot, Len: 1, At: n, Step: 1})
-		}
-		n++
-	}
-	groups := dense
-	if n < dense.Len() {
-		groups = dense.Empty()
-		groups.Resize(n)
-		groups.MergeSlots(dense, segs)
-	}
-	for _, ld := range lat.dims {
-		for place, keys := range ld.keys {
-			for _, seg := range segs {
-				for slot := seg.Row; slot < seg.Row+seg.Len; slot++ {
-					groups.Keys[place].Append(keys.At(slot / ld.stride % ld.count))
-				}
-			}
-		}
-	}
-	return groups
-}
-
-// result returns the plan's outputs for some groups, and the order of their rows.
-func (p *Plan) result(groups *agg.Groups) (columns []vec.Vector, order []int, err error) {
-	if order = groups.Order(); len(p.grouping.keys) == 0 && len(order) == 0 { // as in SQL, there is one row of no rows
+// result returns the plan's outputs for some groups, and the order of their rows, given their order by keys.
+func (p *Plan) result(groups *agg.Groups, order []int) (columns []vec.Vector, _ []int, err error) {
+	if len(p.grouping.keys) == 0 && len(order) == 0 { // as in SQL, there is one row of no rows
 		groups, order = groups.Empty(), []int{0}
 		groups.Resize(1)
 	}
@@ -242,13 +77,33 @@ func (p *Plan) result(groups *agg.Groups) (columns []vec.Vector, order []int, er
 			return nil, nil, fmt.Errorf("%s: %w: the result does not fit an int64", out.field.Name, err)
 		}
 	}
+	n := len(order)
+	if p.limit > 0 {
+		n = int(min(int64(n), p.limit))
+	}
 	if p.order != nil {
+		sortFirst(order, n, &columns[p.order.output], p.order.descending)
+	}
+	return columns, order[:n], nil
+}
+
+// sortFirst makes the first n of order, which lists rows of a column, what a stable sort by its values would.
+func sortFirst(order []int, n int, by *vec.Vector, descending bool) {
+	best := podium{size: n, descending: descending}
+	if n > len(order)/8 { // a heap would save little, and take much memory
 		var keys vec.Keys
-		keys.Set(&columns[p.order.output])
-		slices.SortStableFunc(order, func(a, b int) int { return keys.At(a).Compare(keys.At(b), p.order.descending) })
+		keys.Set(by)
+		slices.SortStableFunc(order, func(a, b int) int { return keys.At(a).Compare(keys.At(b), descending) })
+		return
 	}
-	if p.limit > 0 && p.limit < int64(len(order)) {
-		order = order[:p.limit]
+	for i, row := range order {
+		c := contender{key: by.Key(row), cell: i, at: row}
+		if bar, full := best.bar(); !full || best.compare(c, bar) < 0 {
+			best.offer(c)
+		}
 	}
-	return columns, order, nil
+	slices.SortFunc(best.rows, best.compare)
+	for i, c := range best.rows {
+		order[i] = c.at
+	}
 }

@@ -42,6 +42,9 @@ func (p *Plan) Reduce(ctx context.Context) (*Partial, error) {
 	if err != nil {
 		return nil, err
 	}
+	if a.lattice != nil {
+		groups = a.lattice.label(groups)
+	}
 	return &Partial{Stats: s.stats(), Warnings: s.allWarnings(), signature: p.Signature(), groups: groups}, nil
 }
 
@@ -56,7 +59,7 @@ func (p *Plan) Finish(ctx context.Context, partial *Partial) (*Rows, error) {
 			return nil, errOtherQuery
 		}
 	}
-	columns, order, err := p.result(groups)
+	columns, order, err := p.result(groups, groups.Order())
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"iter"
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -86,14 +87,15 @@ const bulk = 8
 
 func (a numbers[T]) add(s *State, v *vec.Vector, segs []vec.Segment) {
 	all := vec.Values[T](v)
-	onlyFloatSums := s.Sum != nil && s.Funcs&(Std|extremes) == 0
 	for _, seg := range segs {
 		values := all[seg.Row : seg.Row+seg.Len]
 		switch {
 		case seg.Step == 0 && seg.Len >= bulk:
 			a.reduce(s, seg.At, values, v.Valid, seg.Row, present(v, seg))
-		case seg.Step == 1 && onlyFloatSums:
-			addAcross(s.Sum[seg.At:], s.Count[seg.At:], values, v.Valid, seg.Row)
+		case seg.Step == 1 && seg.Len >= bulk:
+			for from, to := range presentRuns(v, seg) {
+				addAcross(s, seg.At+from, values[from:to])
+			}
 		default:
 			for i, x := range values {
 				if !v.IsNull(seg.Row + i) {
@@ -104,16 +106,64 @@ func (a numbers[T]) add(s *State, v *vec.Vector, segs []vec.Segment) {
 	}
 }
 
-// addAcross adds each value to a slot of its own. Like the vector sum it does not
-// compensate: a slot takes few values this way before it is merged, which does.
-func addAcross[T kernel.Number](sums []float64, counts []int64, values []T, valid []byte, off int) {
-	sums, counts = sums[:len(values)], counts[:len(values)]
-	for i, x := range values {
-		if valid == nil || bitutil.BitIsSet(valid, off+i) {
-			sums[i] += float64(x)
-			counts[i]++
+// presentRuns yields the stretches of seg that have no null, counted from its start.
+func presentRuns(v *vec.Vector, seg vec.Segment) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		if v.Valid == nil {
+			yield(0, seg.Len)
+			return
+		}
+		for from := 0; from < seg.Len; {
+			to := from
+			for to < seg.Len && bitutil.BitIsSet(v.Valid, seg.Row+to) {
+				to++
+			}
+			if to > from && !yield(from, to) {
+				return
+			}
+			from = to + 1
 		}
 	}
+}
+
+// addAcross adds each value to a slot of its own, from first on, with a tight loop for each state.
+func addAcross[T kernel.Number](s *State, first int, values []T) {
+	if s.Sum != nil {
+		// Like the vector sum this does not compensate: a slot takes few values before it is merged, which does.
+		sums := s.Sum[first:][:len(values)]
+		for i, x := range values {
+			sums[i] += float64(x)
+		}
+	} else if s.Low != nil {
+		for i, x := range values {
+			s.addInt(first+i, highOf(x), uint64(x))
+		}
+	}
+	counts := s.Count[first:][:len(values)]
+	if s.Mean != nil {
+		means, squares := s.Mean[first:][:len(values)], s.Squares[first:][:len(values)]
+		for i, x := range values {
+			means[i], squares[i] = pooled(counts[i], means[i], squares[i], 1, float64(x), 0)
+		}
+	}
+	if s.Least != nil {
+		least, greatest := s.Least[first:][:len(values)], s.Greatest[first:][:len(values)]
+		for i, x := range values {
+			rank := vec.Rank(x)
+			least[i], greatest[i] = widen(counts[i], least[i], greatest[i], rank, rank)
+		}
+	}
+	for i := range counts {
+		counts[i]++
+	}
+}
+
+// highOf returns the upper half of an integer that is widened to 128 bits.
+func highOf[T kernel.Number](x T) int64 {
+	if x < 0 {
+		return -1
+	}
+	return 0
 }
 
 func (numbers[T]) repeat(s *State, v *vec.Vector, slot int, times int64) {
@@ -145,7 +195,7 @@ func (a numbers[T]) reduce(s *State, slot int, values []T, valid []byte, off int
 	}
 	if s.Least != nil {
 		least, greatest, _ := kernel.MinMax(values, valid, off)
-		s.addExtremes(slot, vec.Key{Rank: vec.Rank(least)}, vec.Key{Rank: vec.Rank(greatest)})
+		s.addRanks(slot, vec.Rank(least), vec.Rank(greatest))
 	}
 	s.Count[slot] += n
 }
@@ -155,17 +205,14 @@ func addValue[T kernel.Number](s *State, slot int, x T, times int64) {
 		s.addFloat(slot, float64(float64(x)*float64(times)))
 	} else if s.Low != nil {
 		high, low := bits.Mul64(uint64(x), uint64(times))
-		if x < 0 {
-			high -= uint64(times)
-		}
-		s.addInt(slot, int64(high), low)
+		s.addInt(slot, int64(high)+highOf(x)*times, low)
 	}
 	if s.Mean != nil {
 		s.addMoments(slot, times, float64(x), 0)
 	}
 	if s.Least != nil {
-		key := vec.Key{Rank: vec.Rank(x)}
-		s.addExtremes(slot, key, key)
+		rank := vec.Rank(x)
+		s.addRanks(slot, rank, rank)
 	}
 	s.Count[slot] += times
 }

@@ -96,16 +96,18 @@ func resize[T any](s *[]T, n int, used bool) {
 
 // The add methods come before a slot's Count takes in the new values.
 
-// addFloat is Neumaier's compensated addition.
-func (s *State) addFloat(slot int, x float64) {
-	old := s.Sum[slot]
-	sum := old + x
-	if math.Abs(old) >= math.Abs(x) {
-		s.Lost[slot] += (old - sum) + x
-	} else {
-		s.Lost[slot] += (x - sum) + old
+// twoSum returns a+b, and exactly what the rounding has lost, as in Neumaier's summation.
+func twoSum(a, b float64) (sum, lost float64) {
+	if sum = a + b; math.Abs(a) >= math.Abs(b) {
+		return sum, (a - sum) + b
 	}
+	return sum, (b - sum) + a
+}
+
+func (s *State) addFloat(slot int, x float64) {
+	sum, lost := twoSum(s.Sum[slot], x)
 	s.Sum[slot] = sum
+	s.Lost[slot] += lost
 }
 
 func (s *State) addInt(slot int, high int64, low uint64) {
@@ -114,25 +116,34 @@ func (s *State) addInt(slot int, high int64, low uint64) {
 	s.High[slot] += high + int64(carry)
 }
 
-// addMoments is the pairwise update of Chan, Golub and LeVeque.
+// pooled returns the moments of two sets of values together, by the pairwise update of Chan, Golub and LeVeque.
+func pooled(n int64, mean, squares float64, more int64, moreMean, moreSquares float64) (_, _ float64) {
+	share, delta := float64(more)/float64(n+more), moreMean-mean
+	return mean + float64(delta*share), squares + (moreSquares + float64(float64(delta*float64(n)*share)*delta))
+}
+
 func (s *State) addMoments(slot int, n int64, mean, squares float64) {
-	had := float64(s.Count[slot])
-	share, delta := float64(n)/(had+float64(n)), mean-s.Mean[slot]
-	s.Mean[slot] += float64(delta * share)
-	s.Squares[slot] += squares + float64(float64(delta*had*share)*delta)
+	s.Mean[slot], s.Squares[slot] = pooled(s.Count[slot], s.Mean[slot], s.Squares[slot], n, mean, squares)
+}
+
+// widen returns the extremes of n values, which mean nothing if n is 0, together with those of some more.
+func widen(n int64, least, greatest, moreLeast, moreGreatest uint64) (_, _ uint64) {
+	if n == 0 {
+		return moreLeast, moreGreatest
+	}
+	return min(least, moreLeast), max(greatest, moreGreatest)
+}
+
+func (s *State) addRanks(slot int, least, greatest uint64) {
+	s.Least[slot], s.Greatest[slot] = widen(s.Count[slot], s.Least[slot], s.Greatest[slot], least, greatest)
 }
 
 func (s *State) addExtremes(slot int, least, greatest vec.Key) {
-	first := s.Count[slot] == 0
 	if s.Kind != vec.Text {
-		if first || least.Rank < s.Least[slot] {
-			s.Least[slot] = least.Rank
-		}
-		if first || greatest.Rank > s.Greatest[slot] {
-			s.Greatest[slot] = greatest.Rank
-		}
+		s.addRanks(slot, least.Rank, greatest.Rank)
 		return
 	}
+	first := s.Count[slot] == 0
 	// Cloned, since a chunk's strings share their memory.
 	if first || least.Text < s.LeastText[slot] {
 		s.LeastText[slot] = strings.Clone(least.Text)
@@ -164,6 +175,10 @@ func (s *State) Extremes(slot int) (least, greatest vec.Key) {
 // Merge takes the slots of src, as the rows of segs, into the slots at their places.
 func (s *State) Merge(src *State, segs []vec.Segment) {
 	for _, seg := range segs {
+		if seg.Step == 1 && s.Sum != nil && s.Funcs&(Std|extremes) == 0 {
+			s.mergeSums(src, seg)
+			continue
+		}
 		for i := range seg.Len {
 			from, slot := seg.Row+i, seg.At+i*seg.Step
 			n := src.Count[from]
@@ -179,12 +194,25 @@ func (s *State) Merge(src *State, segs []vec.Segment) {
 			if s.Mean != nil {
 				s.addMoments(slot, n, src.Mean[from], src.Squares[from])
 			}
-			if s.Funcs&extremes != 0 {
+			if s.Least != nil {
+				s.addRanks(slot, src.Least[from], src.Greatest[from])
+			} else if s.LeastText != nil {
 				least, greatest := src.Extremes(from)
 				s.addExtremes(slot, least, greatest)
 			}
 			s.Count[slot] += n
 		}
+	}
+}
+
+// mergeSums is Merge for the usual map of means. A slot with no values holds zeros, which change nothing.
+func (s *State) mergeSums(src *State, seg vec.Segment) {
+	n := seg.Len
+	sums, losts, counts := s.Sum[seg.At:][:n], s.Lost[seg.At:][:n], s.Count[seg.At:][:n]
+	moreSums, moreLosts, moreCounts := src.Sum[seg.Row:][:n], src.Lost[seg.Row:][:n], src.Count[seg.Row:][:n]
+	for i := range sums {
+		sum, lost := twoSum(sums[i], moreSums[i])
+		sums[i], losts[i], counts[i] = sum, losts[i]+lost+moreLosts[i], counts[i]+moreCounts[i]
 	}
 }
 
@@ -203,6 +231,7 @@ func (f Func) ResultKind(of vec.Kind) vec.Kind {
 func (s *State) Result(mem memory.Allocator, f Func) (vec.Vector, error) {
 	if f&extremes != 0 {
 		keys := vec.Keys{Kind: s.Kind}
+		keys.Grow(len(s.Count))
 		for slot := range s.Count {
 			key, greatest := s.Extremes(slot)
 			if f == Max {

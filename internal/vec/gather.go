@@ -93,11 +93,15 @@ func (v *Vector) Take(mem memory.Allocator, places []int) Vector {
 	var buf [256]Segment
 	segs := buf[:0]
 	for row, at := range places {
+		if last := len(segs) - 1; last >= 0 && segs[last].At+segs[last].Len == at {
+			segs[last].Len++
+			continue
+		}
 		if len(segs) == len(buf) {
 			Gather(&out, v, segs)
 			segs = segs[:0]
 		}
-		segs = append(segs, Segment{Row: row, Len: 1, At: at})
+		segs = append(segs, Segment{Row: row, Len: 1, At: at, Step: 1})
 	}
 	Gather(&out, v, segs)
 	return out

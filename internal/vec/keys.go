@@ -242,6 +242,35 @@ func (k *Keys) Append(key Key) {
 	}
 }
 
+// Grow makes room for n more keys.
+func (k *Keys) Grow(n int) {
+	k.Null = slices.Grow(k.Null, n)
+	if k.Kind == Text {
+		k.Text = slices.Grow(k.Text, n)
+	} else {
+		k.Rank = slices.Grow(k.Rank, n)
+	}
+}
+
+// AppendFrom adds the keys of src at the places of seg, whose step is 0 or 1.
+func (k *Keys) AppendFrom(src *Keys, seg Segment) {
+	k.Null = appendSegment(k.Null, src.Null, seg)
+	if k.Kind == Text {
+		k.Text = appendSegment(k.Text, src.Text, seg)
+	} else {
+		k.Rank = appendSegment(k.Rank, src.Rank, seg)
+	}
+}
+
+func appendSegment[T any](dst, src []T, seg Segment) []T {
+	if seg.Step == 1 {
+		return append(dst, src[seg.At:seg.At+seg.Len]...)
+	}
+	dst = slices.Grow(dst, seg.Len)[:len(dst)+seg.Len]
+	kernel.Fill(dst[len(dst)-seg.Len:], src[seg.At])
+	return dst
+}
+
 // Vector returns the values that the keys stand for.
 func (k *Keys) Vector(mem memory.Allocator) Vector {
 	v := New(mem, k.Kind, k.Len())
