@@ -118,9 +118,9 @@ func mergeAll[K pages.Key](t *testing.T, x *Index) error {
 	}
 	var sources []pages.Source[K]
 	for _, list := range lists {
-		sources = append(sources, streamPages[K](t.Context(), x.catalog, list.pages, false, list.numbers))
+		sources = append(sources, streamPages[K](t.Context(), x.catalog, run{list.pages, list.numbers}, false, x.PageSize()))
 	}
-	return pages.Merge(sources, func([]pages.Row[K]) error { return nil })
+	return pages.Merge(sources, pages.Sink[K]{Rows: func([]pages.Row[K]) error { return nil }, Page: func(*pages.Page[K]) error { return nil }})
 }
 
 func TestAnyDamageIsDetected(t *testing.T) {

@@ -2,9 +2,6 @@ package pageindex
 
 import (
 	"context"
-	"math"
-	"slices"
-	"strings"
 
 	"github.com/zarrq/zarrq/pageindex/internal/keys"
 	"github.com/zarrq/zarrq/pageindex/internal/pages"
@@ -18,8 +15,7 @@ const (
 	blockRows  = 4096
 	blockBytes = 64 << 10
 
-	// gone stands, in a renumbering of parts, for one that is left out.
-	gone = math.MaxUint32
+	gone = pages.Gone
 )
 
 // A pageFile is the table of a file of pages: those of a segment, or a sorted run of a build.
@@ -30,6 +26,8 @@ type pageFile struct {
 	rows      []uint32
 	ends      []uint64
 	sums      []uint32
+	// least and greatest hold the bounds of a segment's pages. A run has none.
+	least, greatest keys.Column
 }
 
 func (f *pageFile) start(page int) int64 {
@@ -46,11 +44,20 @@ func (f *pageFile) read(ctx context.Context, c *Catalog, from, to int) ([]byte, 
 	return c.read(ctx, f.name, f.start(from), f.size(from, to))
 }
 
-// decodePage checks the page that stored starts with, and fills rows from it.
-func decodePage[K pages.Key](codec *pages.Codec[K], f *pageFile, page int, stored []byte, rows []pages.Row[K]) error {
+// check returns the page that stored starts with, if it has its checksum.
+func (f *pageFile) check(page int, stored []byte) ([]byte, error) {
 	stored = stored[:f.size(page, page+1)]
 	if checksum(stored) != f.sums[page] {
-		return damaged("page %d of %s fails its checksum", page, f.name)
+		return nil, damaged("page %d of %s fails its checksum", page, f.name)
+	}
+	return stored, nil
+}
+
+// decodePage checks the page that stored starts with, and fills rows from it.
+func decodePage[K pages.Key](codec *pages.Codec[K], f *pageFile, page int, stored []byte, rows []pages.Row[K]) error {
+	stored, err := f.check(page, stored)
+	if err != nil {
+		return err
 	}
 	if err := codec.Decode(rows, stored, page < f.nullPages, f.parts); err != nil {
 		return damaged("page %d of %s: %v", page, f.name, err)
@@ -73,68 +80,6 @@ func field[K pages.Key](k *keys.Key) *K {
 	return any(&k.S).(*K)
 }
 
-// renumber gives the rows' parts their new numbers, in place, and removes those that are gone.
-func renumber[K pages.Key](rows []pages.Row[K], numbers []uint32) []pages.Row[K] {
-	if numbers == nil {
-		return rows
-	}
-	n := 0
-	for _, row := range rows {
-		number := numbers[row.Ref>>32]
-		rows[n] = pages.Row[K]{Key: row.Key, Ref: uint64(number)<<32 | row.Ref&math.MaxUint32}
-		if number != gone {
-			n++
-		}
-	}
-	return rows[:n]
-}
-
-// streamPages returns the rows of the null pages of f, or of its other pages, renumbered.
-func streamPages[K pages.Key](ctx context.Context, c *Catalog, f *pageFile, null bool, numbers []uint32) pages.Source[K] {
-	page, end := f.nullPages, len(f.rows)
-	if null {
-		page, end = 0, f.nullPages
-	}
-	var (
-		codec   pages.Codec[K]
-		block   []pages.Row[K]
-		last    K
-		stored  []byte
-		fetched int // the page after those in stored
-	)
-	return func() (_ []pages.Row[K], err error) {
-		block = pages.Emptied(block)
-		for size := 0; page < end && len(block) < blockRows/2 && size < blockBytes; page++ {
-			if page >= fetched {
-				for fetched = page + 1; fetched < end && f.size(page, fetched+1) <= blockBytes; {
-					fetched++
-				}
-				if stored, err = f.read(ctx, c, page, fetched); err != nil {
-					return nil, err
-				}
-			}
-			n := len(block)
-			block = slices.Grow(block, int(f.rows[page]))
-			rows := block[n : n+int(f.rows[page])]
-			if err := decodePage(&codec, f, page, stored, rows); err != nil {
-				return nil, err
-			}
-			if rows[0].Key < last {
-				return nil, damaged("page %d of %s is out of order", page, f.name)
-			}
-			stored, last = stored[f.size(page, page+1):], rows[len(rows)-1].Key
-			rows = renumber(rows, numbers)
-			if texts, ok := any(rows).([]pages.Row[string]); ok && len(rows) < int(f.rows[page])/2 {
-				for i := range texts {
-					texts[i].Key = strings.Clone(texts[i].Key) // or a few keys would keep many pages alive
-				}
-			}
-			block, size = block[:n+len(rows)], size+pages.Size(rows)
-		}
-		return block, nil
-	}
-}
-
 // A pageWriter cuts rows into pages, and writes them to a file: first the null rows, then the others in order.
 type pageWriter[K pages.Key] struct {
 	pageTarget
@@ -148,13 +93,7 @@ type pageWriter[K pages.Key] struct {
 	buffered []byte
 }
 
-func (w *pageWriter[K]) write(rows []pages.Row[K], null bool) error {
-	if null != w.null {
-		if err := w.flush(); err != nil {
-			return err
-		}
-		w.null = null
-	}
+func (w *pageWriter[K]) write(rows []pages.Row[K]) error {
 	for len(rows) > 0 {
 		n := min(len(rows), w.maxRows-len(w.pending))
 		if texts, ok := any(rows[:n]).([]pages.Row[string]); ok {
@@ -186,16 +125,29 @@ func (w *pageWriter[K]) flush() error {
 	return err
 }
 
-func (w *pageWriter[K]) writePage(rows []pages.Row[K]) (err error) {
+func (w *pageWriter[K]) writePage(rows []pages.Row[K]) error {
 	n := len(w.buffered)
 	w.buffered, w.text = w.codec.Encode(w.buffered, rows, w.null), 0
-	page := w.buffered[n:]
+	return w.record(w.buffered[n:], len(rows), rows[0].Key, rows[len(rows)-1].Key)
+}
+
+// carry writes a page that is stored already. The pending rows become a short page before it.
+func (w *pageWriter[K]) carry(page *pages.Page[K]) error {
+	if err := w.flush(); err != nil {
+		return err
+	}
+	w.buffered = append(w.buffered, page.Data...)
+	return w.record(page.Data, page.Rows, page.Least, page.Greatest)
+}
+
+// record enters in the table the page that was buffered last.
+func (w *pageWriter[K]) record(page []byte, rows int, least, greatest K) (err error) {
 	w.ends = append(w.ends, uint64(w.start(len(w.ends)))+uint64(len(page)))
-	w.rows, w.sums = append(w.rows, uint32(len(rows))), append(w.sums, checksum(page))
+	w.rows, w.sums = append(w.rows, uint32(rows)), append(w.sums, checksum(page))
 	if w.null {
 		w.nullPages++
 	} else if w.final {
-		w.lo, w.hi = append(w.lo, keyOf(rows[0].Key).Clone()), append(w.hi, keyOf(rows[len(rows)-1].Key).Clone())
+		w.lo, w.hi = append(w.lo, keyOf(least).Clone()), append(w.hi, keyOf(greatest).Clone())
 	}
 	if len(w.buffered) >= 2*blockBytes {
 		_, err = w.out.Write(w.buffered)

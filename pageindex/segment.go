@@ -138,7 +138,7 @@ func (s *segment) readPageTable() error {
 		return errors.New("the pages and the parts differ in type")
 	}
 	f := pageFile{
-		name: s.folder + "/" + pagesFile, nullPages: l.first, parts: s.parts(),
+		name: s.folder + "/" + pagesFile, nullPages: l.first, parts: s.parts(), least: l.min, greatest: l.max,
 		rows: column[uint32](l.batch, at), ends: column[uint64](l.batch, at+1), sums: column[uint32](l.batch, at+2),
 	}
 	var start uint64

@@ -38,12 +38,6 @@ type rowSorter interface {
 	discard()
 }
 
-// A run is a sorted file of pages, and new numbers for its parts, if any.
-type run struct {
-	*pageFile
-	numbers []uint32
-}
-
 // A pageTarget says where and how to write pages.
 type pageTarget struct {
 	name             string
@@ -268,8 +262,8 @@ func sourceCost[K pages.Key](old []run) int64 {
 // merge writes the rows of some runs and of further sources.
 func (s *sorter[K]) merge(ctx context.Context, nulls, values []pages.Source[K], runs []run, out pageTarget) (*pageTable, error) {
 	for _, r := range runs {
-		nulls = append(nulls, streamPages[K](ctx, s.w.Catalog(), r.pageFile, true, r.numbers))
-		values = append(values, streamPages[K](ctx, s.w.Catalog(), r.pageFile, false, r.numbers))
+		nulls = append(nulls, streamPages[K](ctx, s.w.Catalog(), r, true, out.maxRows))
+		values = append(values, streamPages[K](ctx, s.w.Catalog(), r, false, out.maxRows))
 	}
 	return s.write(ctx, nulls, values, out)
 }
@@ -278,21 +272,25 @@ func (s *sorter[K]) write(ctx context.Context, nulls, values []pages.Source[K], 
 	w := pageWriter[K]{pageTarget: out}
 	w.pageFile.name = out.name
 	err := s.w.writeFile(out.name, out.final, func(f file) (err error) {
-		w.out = f
-		to := func(null bool) func([]pages.Row[K]) error {
-			return func(rows []pages.Row[K]) error { return cmp.Or(ctx.Err(), w.write(rows, null)) }
+		w.out, w.null = f, true
+		sink := pages.Sink[K]{
+			Rows: func(rows []pages.Row[K]) error { return cmp.Or(ctx.Err(), w.write(rows)) },
+			Page: func(page *pages.Page[K]) error { return cmp.Or(ctx.Err(), w.carry(page)) },
 		}
 		for i := range nulls {
-			if err := pages.Merge(nulls[i:i+1], to(true)); err != nil {
+			if err := pages.Merge(nulls[i:i+1], sink); err != nil {
 				return err
 			}
-			nulls[i] = nil
+			nulls[i] = pages.Source[K]{}
 		}
-		merge := func(emit func([]pages.Row[K]) error) error { return pages.Merge(values, emit) }
+		if err := w.flush(); err != nil {
+			return err
+		}
+		w.null = false
 		if len(values) == 1 {
-			err = merge(to(false))
+			err = pages.Merge(values, sink)
 		} else {
-			err = pages.Pipe(ctx, merge, to(false)) // encoding takes about as long as merging
+			err = pages.MergeBeside(ctx, values, sink)
 		}
 		if err != nil {
 			return err

@@ -51,7 +51,7 @@ func mergeParts(lists []partList) (merged []*newPart, err error) {
 		}
 		sources[i] = pages.Blocks(rows, blockRows)
 	}
-	err = pages.Merge(sources, func(rows []pages.Row[string]) error {
+	err = pages.Merge(sources, pages.Sink[string]{Rows: func(rows []pages.Row[string]) error {
 		for _, row := range rows {
 			list := &lists[row.Ref>>32]
 			p := list.parts[uint32(row.Ref)]
@@ -64,7 +64,7 @@ func mergeParts(lists []partList) (merged []*newPart, err error) {
 			merged = append(merged, p)
 		}
 		return nil
-	})
+	}})
 	return merged, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/zarrq/zarrq/internal/kernel"
+	"github.com/zarrq/zarrq/internal/pool"
 )
 
 const (
@@ -18,7 +19,7 @@ const (
 // number's excess over it in that many bits.
 func pack(dst []byte, numbers []uint64) []byte {
 	for g := range slices.Chunk(numbers, group) {
-		lo, hi, _ := kernel.MinMax(g, nil, 0)
+		lo, hi := extremes(g)
 		width := uint(bits.Len64(hi - lo))
 		if width > maxWidth {
 			width = 64
@@ -38,6 +39,20 @@ func pack(dst []byte, numbers []uint64) []byte {
 		}
 	}
 	return dst
+}
+
+// extremes returns the least and the greatest of some numbers.
+func extremes(g []uint64) (lo, hi uint64) {
+	// Vector instructions compare only signed numbers, and nearly all of ours are small.
+	if lo, hi, _ := kernel.MinMax(pool.As[int64](pool.Bytes(g)), nil, 0); lo >= 0 {
+		return uint64(lo), uint64(hi)
+	}
+	return slices.Min(g), slices.Max(g)
+}
+
+// packZeros is pack for n zeros.
+func packZeros(dst []byte, n int) []byte {
+	return append(dst, make([]byte, (n+group-1)/group*2)...)
 }
 
 func packBits(dst []byte, g []uint64, base uint64, width uint) {
@@ -80,9 +95,7 @@ func unpack(numbers []uint64, src []byte) (rest []byte, ok bool) {
 		src = src[1+n:]
 		switch {
 		case width == 0:
-			for i := range g {
-				g[i] = base
-			}
+			kernel.Fill(g, base)
 		case len(src) < size+8:
 			var padded [8*group + 8]byte
 			copy(padded[:], src)

@@ -27,6 +27,9 @@ const (
 	// MaxText ends a page early: its keys, but for the last, are shorter than this in all.
 	MaxText = 1 << 20
 
+	// Gone stands, among the new numbers of parts, for one that is left out.
+	Gone = math.MaxUint32
+
 	version = 1
 	// snappyRatio is above the most that a Snappy block can expand: 64 bytes from 3.
 	snappyRatio = 22
@@ -43,6 +46,9 @@ var ErrPage = errors.New("malformed page")
 
 // A Codec holds the scratch memory of one goroutine. The zero Codec is ready.
 type Codec[K Key] struct {
+	// Numbers, if not nil, has a new number for each part of the pages that are decoded or copied.
+	Numbers []uint32
+
 	a, b []uint64
 	text []byte
 }
@@ -83,6 +89,11 @@ func (c *Codec[K]) Encode(dst []byte, rows []Row[K], null bool) []byte {
 	}
 
 	// Each distinct key is stored once, with the number of times that it repeats.
+	codes, isCodes := any(rows).([]Row[uint64])
+	if isCodes && differences(a, codes) {
+		dst = packZeros(binary.AppendUvarint(dst, uint64(len(rows))), len(rows))
+		return pack(binary.LittleEndian.AppendUint64(dst, codes[0].Key), a[1:])
+	}
 	distinct := 0
 	b[0] = 0
 	for i := 1; i < len(rows); i++ {
@@ -96,10 +107,23 @@ func (c *Codec[K]) Encode(dst []byte, rows []Row[K], null bool) []byte {
 	}
 	a[distinct-1] = uint64(len(rows)) - starts[distinct-1] - 1
 	dst = pack(binary.AppendUvarint(dst, uint64(distinct)), a)
-	if rows, ok := any(rows).([]Row[string]); ok {
-		return c.encodeText(dst, rows, starts, a)
+	if isCodes {
+		return encodeCodes(dst, codes, starts, a)
 	}
-	return encodeCodes(dst, any(rows).([]Row[uint64]), starts, a)
+	return c.encodeText(dst, any(rows).([]Row[string]), starts, a)
+}
+
+// differences sets each step but the first to its key less the one before. It gives up at a key that repeats.
+func differences(steps []uint64, rows []Row[uint64]) (distinct bool) {
+	steps, previous := steps[:len(rows)], rows[0].Key-1
+	for i := range rows {
+		key := rows[i].Key
+		if key == previous {
+			return false
+		}
+		steps[i], previous = key-previous, key
+	}
+	return true
 }
 
 func encodeCodes(dst []byte, rows []Row[uint64], starts, scratch []uint64) []byte {
@@ -138,11 +162,44 @@ func commonPrefix(a, b string) (n int) {
 	return n
 }
 
+func hasHeader(page []byte, null bool) bool {
+	return len(page) >= 2 && page[0] == version && page[1] <= hasKeys|deltaIDs && (page[1]&hasKeys == 0) == null
+}
+
+// Copy returns a page of so many rows with the new numbers of its parts, and
+// its ids and keys as they are stored. It returns nil if a part is [Gone], or
+// if the page must be decoded to tell what is wrong with it.
+func (c *Codec[K]) Copy(page []byte, rows int, null bool) []byte {
+	if !hasHeader(page, null) {
+		return nil
+	}
+	var room [group]uint64
+	c.text, page = append(c.text[:0], page[:2]...), page[2:]
+	for ; rows > 0; rows -= group {
+		parts := room[:min(rows, group)]
+		if len(page) > 0 && page[0] == 0 {
+			parts = parts[:1] // a group of width 0 is stored the same, whatever its length
+		}
+		var ok bool
+		if page, ok = unpack(parts, page); !ok {
+			return nil
+		}
+		for i, part := range parts {
+			if part >= uint64(len(c.Numbers)) || c.Numbers[part] == Gone {
+				return nil
+			}
+			parts[i] = uint64(c.Numbers[part])
+		}
+		c.text = pack(c.text, parts)
+	}
+	return slices.Concat(c.text, page)
+}
+
 // Decode fills rows, of which there must be at least one, from a page of as
-// many. Their part numbers are below parts. Their keys ascend, and share no
-// memory with the page or with c.
+// many. Their stored part numbers are below parts. Their keys ascend, and share
+// no memory with the page or with c.
 func (c *Codec[K]) Decode(rows []Row[K], page []byte, null bool, parts int) error {
-	if len(page) < 2 || page[0] != version || page[1] > hasKeys|deltaIDs || (page[1]&hasKeys == 0) != null {
+	if !hasHeader(page, null) {
 		return ErrPage
 	}
 	flags := page[1]
@@ -159,12 +216,10 @@ func (c *Codec[K]) Decode(rows []Row[K], page []byte, null bool, parts int) erro
 			b[i] = uint64(id)
 		}
 	}
-	for i := range rows {
-		if a[i] >= uint64(parts) {
-			return ErrPage
-		}
-		rows[i] = Row[K]{Ref: a[i]<<32 | b[i]&math.MaxUint32}
+	if _, hi := extremes(a); hi >= uint64(parts) {
+		return ErrPage
 	}
+	setRefs(rows, a, b, c.Numbers)
 	if null {
 		return nil
 	}
@@ -187,6 +242,16 @@ func (c *Codec[K]) Decode(rows []Row[K], page []byte, null bool, parts int) erro
 		return ErrPage
 	}
 	return nil
+}
+
+func setRefs[K Key](rows []Row[K], parts, ids []uint64, numbers []uint32) {
+	parts, ids = parts[:len(rows)], ids[:len(rows)]
+	for i, part := range parts {
+		if numbers != nil {
+			part = uint64(numbers[part])
+		}
+		rows[i] = Row[K]{Ref: part<<32 | ids[i]&math.MaxUint32}
+	}
 }
 
 // spread repeats the distinct keys, which stand in the first rows, over all rows.

@@ -117,15 +117,17 @@ func testMerge[K Key](t *testing.T, rng *rand.Rand, rows []Row[K]) {
 		}
 		lists[at] = append(lists[at], r)
 	}
-	var sources []Source[K]
+	var sources, again []Source[K]
 	for _, list := range lists {
-		sources = append(sources, Blocks(list, 1+rng.IntN(500)))
+		size := 1 + rng.IntN(4<<rng.IntN(12))
+		sources, again = append(sources, Blocks(list, size)), append(again, Blocks(list, size))
 	}
-	var got []Row[K]
-	err := Pipe(t.Context(),
-		func(emit func([]Row[K]) error) error { return Merge(sources, emit) },
-		func(rows []Row[K]) error { got = append(got, rows...); return nil })
-	if err != nil || !slices.IsSortedFunc(got, func(a, b Row[K]) int { return cmp.Compare(a.Key, b.Key) }) || !slices.Equal(sorted(got), rows) {
+	into := func(all *[]Row[K]) Sink[K] {
+		return Sink[K]{Rows: func(rows []Row[K]) error { *all = append(*all, rows...); return nil }}
+	}
+	var got, beside []Row[K]
+	err := errors.Join(Merge(sources, into(&got)), MergeBeside(t.Context(), again, into(&beside)))
+	if err != nil || !slices.Equal(got, beside) || !slices.IsSortedFunc(got, func(a, b Row[K]) int { return cmp.Compare(a.Key, b.Key) }) || !slices.Equal(sorted(got), rows) {
 		t.Fatalf("%d rows in %d sources give %d, or are out of order: %v", len(rows), len(lists), len(got), err)
 	}
 }
@@ -140,31 +142,26 @@ func TestMergePassesOnBlocksThatDoNotOverlap(t *testing.T) {
 		sources = append(sources, Blocks(list, 500))
 	}
 	next := 0
-	err := Merge(sources, func(got []Row[uint64]) error {
+	err := Merge(sources, Sink[uint64]{Rows: func(got []Row[uint64]) error {
 		if len(got) != 500 || &got[0] != &rows[next] {
 			return fmt.Errorf("%d rows at %d were copied or split", len(got), next)
 		}
 		next += len(got)
 		return nil
-	})
+	}})
 	if err != nil || next != len(rows) {
 		t.Fatal(next, err)
 	}
 }
 
-func TestPipeEndsOnAnErrorFromEitherSide(t *testing.T) {
+func TestAMergeEndsOnAnErrorFromEitherSide(t *testing.T) {
 	failure, block := errors.New("failure"), make([]Row[uint64], 5000)
-	endless := func(emit func([]Row[uint64]) error) (err error) {
-		for err == nil {
-			err = emit(block)
-		}
-		return err
-	}
-	if err := Pipe(t.Context(), endless, func([]Row[uint64]) error { return failure }); !errors.Is(err, failure) {
+	endless := []Source[uint64]{{Next: func() ([]Row[uint64], error) { return block, nil }}}
+	if err := MergeBeside(t.Context(), endless, Sink[uint64]{Rows: func([]Row[uint64]) error { return failure }}); !errors.Is(err, failure) {
 		t.Errorf("got %v", err)
 	}
-	failing := func(func([]Row[uint64]) error) error { return failure }
-	if err := Pipe(t.Context(), failing, nil); !errors.Is(err, failure) {
+	failing := []Source[uint64]{{Next: func() ([]Row[uint64], error) { return nil, failure }}}
+	if err := MergeBeside(t.Context(), failing, Sink[uint64]{}); !errors.Is(err, failure) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -198,13 +195,45 @@ func FuzzDecode(f *testing.F) {
 func fuzzDecode[K Key](t *testing.T, page []byte, n int, null bool) {
 	var c Codec[K]
 	rows, again := make([]Row[K], n), make([]Row[K], n)
+	copied := (&Codec[K]{Numbers: []uint32{3, 1, Gone}}).Copy(page, n, null)
 	if c.Decode(rows, page, null, math.MaxInt32) != nil {
 		return
+	}
+	if copied != nil && c.Decode(again, copied, null, 4) != nil {
+		t.Fatal("the copy of a sound page does not decode")
 	}
 	if !slices.IsSortedFunc(rows, func(a, b Row[K]) int { return cmp.Compare(a.Key, b.Key) }) {
 		t.Fatal("the keys do not ascend")
 	}
 	if err := c.Decode(again, c.Encode(nil, rows, null), null, math.MaxInt32); err != nil || !slices.Equal(rows, again) {
 		t.Fatal("no round trip:", err)
+	}
+}
+
+func TestCopy(t *testing.T) { forRandomRows(t, testCopy[uint64], testCopy[string]) }
+
+func testCopy[K Key](t *testing.T, rng *rand.Rand, rows []Row[K]) {
+	c, stay, part := Codec[K]{Numbers: make([]uint32, 300)}, 1<<rng.IntN(10), uint64(0)
+	for i := range c.Numbers {
+		c.Numbers[i] = rng.Uint32N(1 << 31)
+	}
+	rows = sorted(rows)
+	want, got := make([]Row[K], len(rows)), make([]Row[K], len(rows))
+	for i := range rows {
+		if rng.IntN(stay) == 0 {
+			part = rng.Uint64N(300)
+		}
+		id := rows[i].Ref & math.MaxUint32
+		rows[i].Ref, want[i] = part<<32|id, Row[K]{rows[i].Key, uint64(c.Numbers[part])<<32 | id}
+	}
+	page := c.Encode(nil, rows, false)
+	if err := new(Codec[K]).Decode(got, c.Copy(page, len(rows), false), false, math.MaxInt32); err != nil || !slices.Equal(got, want) {
+		t.Fatalf("a copy of %d rows is wrong: %v", len(rows), err)
+	}
+	if err := c.Decode(got, page, false, 300); err != nil || !slices.Equal(got, want) {
+		t.Fatalf("%d rows are not renumbered: %v", len(rows), err)
+	}
+	if c.Numbers[part] = Gone; c.Copy(page, len(rows), false) != nil {
+		t.Fatal("a part that is gone was copied")
 	}
 }

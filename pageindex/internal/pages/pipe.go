@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	pipeBatch = 256 << 10 // bytes of rows that cross at a time
-	pipeDepth = 3         // batches: one on each side, and one to even out their pace
+	pipeBatch = 192 << 10 // bytes of rows that cross at a time
+	pipeDepth = 5         // batches: one on each side, and some to even out their pace
+	backlog   = 2         // batches that wait, when the consumer is the slower side
 )
 
 // Size returns at least the memory that rows and their keys take.
@@ -31,43 +32,97 @@ func Emptied[K Key](rows []Row[K]) []Row[K] {
 	return rows[:0]
 }
 
-// Pipe runs produce, and beside it passes the rows that produce emits to
-// consume, in order. It returns the first error, once both have ended.
-func Pipe[K Key](ctx context.Context, produce func(emit func([]Row[K]) error) error, consume func([]Row[K]) error) error {
+// A batch is rows, and the pages that follow them.
+type batch[K Key] struct {
+	rows []Row[K]
+	// lengths cuts the rows into stretches. A zero ends those that are to be merged with each other.
+	lengths []int
+	pages   []*Page[K]
+	size    int
+}
+
+func (b *batch[K]) add(stretches ...[]Row[K]) {
+	for _, rows := range stretches {
+		b.rows, b.lengths, b.size = append(b.rows, rows...), append(b.lengths, len(rows)), b.size+Size(rows)
+	}
+	b.lengths = append(b.lengths, 0)
+}
+
+func (b *batch[K]) passTo(sink Sink[K], m *merger[K]) error {
+	var stretches [][]Row[K]
+	rows := b.rows
+	for _, n := range b.lengths {
+		if n > 0 {
+			stretches, rows = append(stretches, rows[:n]), rows[n:]
+			continue
+		}
+		if err := sink.Rows(m.merge(stretches)); err != nil {
+			return err
+		}
+		stretches = stretches[:0]
+	}
+	for _, page := range b.pages {
+		if err := sink.Page(page); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// MergeBeside is [Merge] on two goroutines: one reads the sources, and the other
+// feeds the sink. Whichever has time to spare compares the keys, which does not
+// change the order. It returns the first error, once both have ended.
+func MergeBeside[K Key](ctx context.Context, sources []Source[K], sink Sink[K]) error {
 	g, ctx := errgroup.WithContext(ctx)
-	full, free := make(chan []Row[K], pipeDepth), make(chan []Row[K], pipeDepth)
+	full, free := make(chan batch[K], pipeDepth), make(chan batch[K], pipeDepth)
 	for range pipeDepth - 1 {
-		free <- nil
+		free <- batch[K]{}
 	}
 	g.Go(func() error {
-		for rows := range full {
-			if err := consume(rows); err != nil {
+		var m merger[K]
+		for b := range full {
+			if err := b.passTo(sink, &m); err != nil {
 				return err
 			}
-			free <- Emptied(rows)
+			free <- batch[K]{rows: Emptied(b.rows), lengths: b.lengths[:0]}
 		}
 		return nil
 	})
 	g.Go(func() error {
 		defer close(full)
-		var batch []Row[K]
-		size := 0
-		err := produce(func(rows []Row[K]) error {
-			if batch, size = append(batch, rows...), size+Size(rows); size >= pipeBatch {
-				full <- batch
+		var b batch[K]
+		var m merger[K]
+		sendIf := func(due bool) error {
+			if due && ctx.Err() == nil {
+				full <- b
 				select {
-				case batch = <-free:
-					size = 0
+				case b = <-free:
 				case <-ctx.Done():
-					batch = nil
 				}
 			}
 			return ctx.Err()
-		})
-		if err == nil && len(batch) > 0 {
-			full <- batch
 		}
-		return err
+		err := Merge(sources, Sink[K]{
+			unmerged: func(stretches [][]Row[K]) error {
+				if err := sendIf(b.pages != nil); err != nil {
+					return err
+				}
+				if len(full) < backlog {
+					b.add(stretches...)
+				} else {
+					b.add(m.merge(stretches))
+				}
+				return sendIf(b.size >= pipeBatch)
+			},
+			Page: func(page *Page[K]) error {
+				b.pages, b.size = append(b.pages, page), b.size+len(page.Data)+int(unsafe.Sizeof(*page))
+				return sendIf(b.size >= pipeBatch)
+			},
+		})
+		if err != nil {
+			return err
+		}
+		return sendIf(b.size > 0)
 	})
 	return g.Wait()
 }
