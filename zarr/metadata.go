@@ -232,6 +232,13 @@ func (p *probe) load(ctx context.Context, path string, likelyFormat int) (*docum
 	if err != nil {
 		return nil, err
 	}
+	// A server that admits to what is absent denies only what is there. Without
+	// its attributes, an array would give packed values and unmasked fill values.
+	key := joinPath(path, fileAttrs)
+	if denied := p.files[key].err; isArray && errors.Is(denied, ErrForbidden) && !p.h.forbiddenIsAbsent &&
+		errors.Is(p.files[joinPath(path, fileV3)].err, ErrNotFound) {
+		return nil, fmt.Errorf("metadata %q: %w", key, denied)
+	}
 	return documentV2(meta, attrs, isArray), nil
 }
 

@@ -41,7 +41,7 @@ func Open(ctx context.Context, store Store, path string, opts ...Option) (Node, 
 	p := h.newProbe()
 	doc, cat, err := p.locate(ctx, path)
 	if err != nil {
-		return Node{}, err
+		return Node{}, storeExplain(ctx, store, err)
 	}
 	var above *Group
 	if doc.isArray && path != "" && !doc.hasDims() {

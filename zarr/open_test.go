@@ -181,6 +181,16 @@ func TestServersThatDenyWhatIsAbsent(t *testing.T) {
 	wantEqual(t, "cells", got, []uint8{7, 7})
 }
 
+func TestDeniedAttributesAreNotAbsentWhereAbsenceIsAdmitted(t *testing.T) {
+	s, _ := files{".zgroup": groupV2, "a/.zarray": v2(""), "a/.zattrs": `{"scale_factor":0.01}`}.watched(false)
+	s.Fail(faultstore.Key("a/.zattrs"), fmt.Errorf("status 403: %w", zarr.ErrForbidden))
+	_, err := openNode(t, s, "").Group.Array(t.Context(), "a")
+	wantError(t, err, "a/.zattrs", "403")
+	_, err = zarr.Open(t.Context(), s, "a")
+	wantIs(t, err, zarr.ErrForbidden)
+	openNode(t, s, "a", zarr.WithForbiddenAsAbsent())
+}
+
 func TestFailuresAreNotAbsence(t *testing.T) {
 	broken := errors.New("status 500")
 	for _, key := range []string{"zarr.json", ".zmetadata", ".zattrs", "a/zarr.json", "a/.zarray", "a/.zattrs"} {

@@ -107,10 +107,11 @@ func TestStoreFolderVersions(t *testing.T) {
 		}
 
 		// Rewrite in place and put the time back, until the clock has ticked.
-		for deadline := time.Now().Add(5 * time.Second); storeWantValue(t, store, "a/0", "b/0").Version == second.Version; {
-			if time.Now().After(deadline) {
+		for tries := 0; storeWantValue(t, store, "a/0", "b/0").Version == second.Version; tries++ {
+			if tries == 5000 {
 				t.Fatal("the version ignores the change time")
 			}
+			time.Sleep(time.Millisecond)
 			storeMust(t, errors.Join(os.WriteFile(dir+"/a/0", []byte("b/0"), 0o666), os.Chtimes(dir+"/a/0", old, old)))
 		}
 	})

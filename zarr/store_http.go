@@ -24,6 +24,9 @@ type httpStore struct {
 	name        string // base with no secrets
 	// What has been learnt about HEAD, which some servers answer wrongly.
 	headWorks, headFails atomic.Bool
+	// absentPage is where the server redirects for an absent key, or "" if it
+	// does not. The first absent key, which is one that Open probes, settles it.
+	absentPage atomic.Pointer[string]
 }
 
 func storeOpenURL(ctx context.Context, loc string, config storeConfig) (Store, error) {
@@ -117,24 +120,65 @@ func (s *httpStore) send(ctx context.Context, alive func(), method, key string, 
 		return nil, remote.Broken(err)
 	}
 	remote.Watch(resp, alive)
-	if resp.StatusCode/100 != 2 {
-		return nil, remote.Refusal(resp)
+	page := "" // where redirects have led, if that has another name
+	if last := resp.Request; last != nil && last.Response != nil && !strings.HasSuffix(last.URL.Path, "/"+key) {
+		page = location.Redact(last.URL.String())
 	}
-	if last := resp.Request; last != nil && last.Response != nil && !strings.HasSuffix(last.URL.Path, key) &&
-		strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
+	if resp.StatusCode/100 != 2 {
+		if err = remote.Refusal(resp); page != "" {
+			err = &strayError{page, err}
+		}
+		return nil, err
+	}
+	if page != "" && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
 		_ = resp.Body.Close()
-		return nil, fmt.Errorf("redirected to the web page %s, which may be a folder or ask for a login", location.Redact(last.URL.String()))
+		return nil, fmt.Errorf("redirected to the web page %s, which may be a folder or ask for a login", page)
 	}
 	return resp, nil
 }
 
+// A strayError is a refusal of something other than the key, such as a login
+// page or the blob that the key stands for.
+type strayError struct {
+	page string
+	err  error
+}
+
+func (e *strayError) Error() string { return "redirected to " + e.page + ": " + e.err.Error() }
+func (e *strayError) Unwrap() error { return e.err }
+
 func (s *httpStore) fail(key string, err error) error {
-	if status, ok := errors.AsType[*remote.StatusError](err); ok && status.NoKey() {
-		err = fmt.Errorf("%w (%w)", ErrNotFound, err)
-	} else if ok && status.Forbidden() {
-		err = fmt.Errorf("%w (%w)", ErrForbidden, err)
+	status, ok := errors.AsType[*remote.StatusError](err)
+	if ok && (status.NoKey() || status.Forbidden()) && s.isAboutKey(key, err) {
+		kind := ErrForbidden
+		if status.NoKey() {
+			kind = ErrNotFound
+		}
+		err = fmt.Errorf("%w (%w)", kind, err)
 	}
 	return &storeError{s.name, key, err}
+}
+
+// isAboutKey reports whether a refusal is of key itself, or is how this server says that keys are absent.
+func (s *httpStore) isAboutKey(key string, refusal error) bool {
+	page := ""
+	if stray, ok := errors.AsType[*strayError](refusal); ok {
+		page = stray.page
+	}
+	if page == "" || storeIsMetadata(key) {
+		s.absentPage.CompareAndSwap(nil, &page)
+	}
+	usual := s.absentPage.Load()
+	return page == "" || usual != nil && *usual == page
+}
+
+// PeekRoot implements [remote.Peeker].
+func (s *httpStore) PeekRoot(ctx context.Context, n int64) (name string, start []byte, err error) {
+	file := &httpStore{storeConfig: s.storeConfig, base: strings.TrimSuffix(s.base, "/"), query: s.query}
+	answer, err := remote.Fetch(byterange.Request{Length: n}, func(ask remote.Range) (*http.Response, error) {
+		return file.send(ctx, func() {}, http.MethodGet, "", ask)
+	})
+	return path.Base(s.name), answer.Data, err
 }
 
 func (s *httpStore) Get(ctx context.Context, key string, req Request) (Object, error) {

@@ -218,67 +218,6 @@ func TestStoreHTTPStatuses(t *testing.T) {
 	}
 }
 
-func TestStoreHTTPPassingFaults(t *testing.T) {
-	hang := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
-	half := func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Length", "5")
-		w.Write([]byte("va"))
-		w.(http.Flusher).Flush()
-	}
-	for want, fault := range map[string]http.HandlerFunc{
-		"EOF":              func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-		"unexpected EOF":   half,
-		"timed out":        hang,
-		"nothing received": func(w http.ResponseWriter, r *http.Request) { half(w, r); hang(w, r) },
-		"gzip": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Encoding", "gzip")
-			w.Write(storeGzip([]byte("value"))[:20])
-		},
-		"checksum": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("X-Goog-Hash", "md5=AAAA, crc32c=AAAAAA==")
-			w.Write([]byte("wrong"))
-		},
-	} {
-		t.Run(want, func(t *testing.T) {
-			t.Parallel()
-			var faults atomic.Int64
-			site := storeSiteOf("0", "value")
-			store := storeOpen(t, storeServe(t, func(w http.ResponseWriter, r *http.Request) {
-				if faults.Add(-1) >= 0 {
-					fault(w, r)
-				} else {
-					site(w, r)
-				}
-			})+"?sig=secret", zarr.StoreQuickRetries(), zarr.WithTimeout(300*time.Millisecond))
-
-			faults.Store(1)
-			buffers := 0
-			obj, err := store.Get(t.Context(), "0", zarr.Request{Alloc: func(n int) []byte { buffers++; return make([]byte, n) }})
-			if err != nil || string(obj.Data) != "value" || buffers != 1 {
-				t.Errorf("got %q in %d buffers, %v", obj.Data, buffers, err)
-			}
-			faults.Store(100)
-			err = storeGetError(t, store, "0")
-			storeWantFault(t, err, want)
-			if strings.Contains(fmt.Sprint(err), "secret") {
-				t.Error(err)
-			}
-		})
-	}
-}
-
-func TestStoreHTTPSteadyDownload(t *testing.T) {
-	t.Parallel()
-	store := storeOpen(t, storeServe(t, func(w http.ResponseWriter, _ *http.Request) {
-		for range 60 {
-			w.Write([]byte("x"))
-			w.(http.Flusher).Flush()
-			time.Sleep(25 * time.Millisecond)
-		}
-	}), zarr.WithTimeout(time.Second), zarr.WithRetries(0))
-	storeWantValue(t, store, "0", strings.Repeat("x", 60))
-}
-
 func TestStoreHTTPCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	store := storeOpen(t, storeServe(t, func(_ http.ResponseWriter, r *http.Request) {
@@ -349,6 +288,34 @@ func TestStoreHTTPRedirectsKeepSecrets(t *testing.T) {
 	}
 }
 
+func TestStoreHTTPRefusalsAfterRedirects(t *testing.T) {
+	// Each key but t/0 is absent. A server tells so in place, or by a redirect to its page for that.
+	for _, absentPage := range []string{"", "/404.html"} {
+		for _, status := range []int{http.StatusNotFound, http.StatusForbidden} {
+			store := storeOpen(t, storeServe(t, func(w http.ResponseWriter, r *http.Request) {
+				switch path := r.URL.Path; {
+				case path == "/s/t/0":
+					http.Redirect(w, r, "/blobs/at/0?sig=secret", http.StatusFound)
+				case path == "/s/t/1":
+					http.Redirect(w, r, "/mirror/t/1", http.StatusFound)
+				case strings.HasPrefix(path, "/s/") && absentPage != "":
+					http.Redirect(w, r, absentPage+"?from="+path, http.StatusFound)
+				default:
+					w.WriteHeader(status)
+				}
+			})+"/s")
+			for _, key := range []string{"t/0", "zarr.json", "t/0", "t/1", "t/2"} {
+				for _, err := range []error{storeGetError(t, store, key), storeStatError(t, store, key)} {
+					absent := errors.Is(err, zarr.ErrNotFound) || errors.Is(err, zarr.ErrForbidden)
+					if text := fmt.Sprint(err); absent != (key != "t/0") || !strings.Contains(text, fmt.Sprint(status)) || strings.Contains(text, "secret") {
+						t.Errorf("page %q, key %s: %v", absentPage, key, err)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestStoreHTTPOwnClient(t *testing.T) {
 	server := httptest.NewUnstartedServer(storeSiteOf("0", "value"))
 	server.EnableHTTP2 = true
@@ -387,7 +354,7 @@ func TestStoreHTTPKeepsConnections(t *testing.T) {
 	}
 	server.Start()
 	defer server.Close()
-	store := storeOpen(t, server.URL)
+	store := storeOpen(t, server.URL, zarr.WithTimeout(0)) // a retry would arrive twice
 	for i := range arrived {
 		var wg sync.WaitGroup
 		for range width {

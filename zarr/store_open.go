@@ -1,6 +1,7 @@
 package zarr
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,9 @@ func OpenStore(ctx context.Context, loc string, opts ...StoreOption) (Store, err
 	case "http", "https":
 		config := storeConfig{header: http.Header{}, policy: remote.DefaultPolicy()}
 		for _, opt := range opts {
-			opt(&config)
+			if opt != nil {
+				opt(&config)
+			}
 		}
 		return storeOpenURL(ctx, loc, config)
 	case "file":
@@ -79,20 +82,15 @@ func storeOpenPath(ctx context.Context, path string) (Store, error) {
 		if _, err := os.Lstat(path); err == nil {
 			return nil, fmt.Errorf("%s is a broken symbolic link", path)
 		}
+		if at := strings.Index(path, "://"); at >= 0 { // such as fsspec's "zip::https://..."
+			path = path[:at] + strings.TrimPrefix(location.Redact("url"+path[at:]), "url")
+		}
 		return nil, storeNoPath(path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// The store must outlive a change of the working directory. filepath.Abs
-	// would resolve "link/.." by its spelling, which only Windows does too.
-	abs := path
-	if filepath.Separator != '/' {
-		abs, err = filepath.Abs(path)
-	} else if !filepath.IsAbs(path) {
-		abs, err = os.Getwd()
-		abs += "/" + path
-	}
+	abs, err := location.Abs(path) // the store must outlive a change of the working directory
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -101,29 +99,53 @@ func storeOpenPath(ctx context.Context, path string) (Store, error) {
 	}
 	dir, name := filepath.Split(abs)
 	store, err := openZipStore(ctx, newDirStore(dir, nil), name, path)
-	if errors.Is(err, ErrNotZarr) && storeIsMetadata(name) {
-		return nil, fmt.Errorf("%s is %w but a file of one: name the folder that holds it", path, ErrNotZarr)
-	}
 	if errors.Is(err, ErrNotZarr) {
-		if format := storeOtherFormat(ctx, newDirStore(dir, nil), name); format != "" {
-			return nil, alsoError{fmt.Errorf("%s is %w but %s", path, ErrNotZarr, format), errors.ErrUnsupported}
+		obj, _ := newDirStore(dir, nil).Get(ctx, name, Request{Length: storePeekSize}) // without it, err stands
+		if other := storeOtherFormat(name, obj.Data); other != nil {
+			return nil, fmt.Errorf("%s is %w", path, other)
 		}
 	}
 	return store, err
 }
 
-// storeOtherFormat names, by its start, a kind of file that gets mistaken for a store, or returns "".
-func storeOtherFormat(ctx context.Context, folder Store, name string) string {
-	obj, err := folder.Get(ctx, name, Request{Length: 1 << 16})
-	start := string(obj.Data)
-	switch {
-	case err != nil:
+const (
+	storePeekSize = 64 << 10
+	storePeekTime = 20 * time.Second
+)
+
+// storeOtherFormat names, by its start, a kind of file that gets mistaken for a store, or returns nil.
+func storeOtherFormat(name string, data []byte) error {
+	var format string
+	switch start := string(data); {
+	case storeIsMetadata(name):
+		return fmt.Errorf("%w but a file of one: name the folder that holds it", ErrNotZarr)
 	case strings.HasPrefix(start, "CDF") || strings.HasPrefix(start, "\x89HDF"):
-		return "a netCDF or HDF5 file"
-	case strings.HasPrefix(strings.TrimLeft(start, "\ufeff \t\r\n"), "{") && (strings.Contains(start, `"refs"`) || strings.Contains(start, `.zarray"`)):
-		return "a Kerchunk file of references"
+		format = "a netCDF or HDF5 file"
+	case strings.HasPrefix(strings.TrimLeft(start, "\ufeff \t\r\n"), "{") &&
+		(strings.Contains(start, `"refs"`) || strings.Contains(start, `.zarray"`) || strings.Contains(start, `".zgroup"`)):
+		format = "a Kerchunk file of references"
+	default:
+		return nil
 	}
-	return ""
+	return alsoError{fmt.Errorf("%w but %s", ErrNotZarr, format), errors.ErrUnsupported}
+}
+
+// storeExplain returns why a store could not be opened: failure, unless its URL names a file of a known kind.
+func storeExplain(ctx context.Context, store Store, failure error) error {
+	peeker, ok := store.(remote.Peeker)
+	if !ok || ctx.Err() != nil || remote.IsPassing(failure) {
+		return failure
+	}
+	ctx, cancel := context.WithTimeout(ctx, storePeekTime)
+	defer cancel()
+	name, start, err := peeker.PeekRoot(ctx, storePeekSize)
+	if err != nil {
+		return failure
+	}
+	if strings.HasPrefix(string(start), "PK\x03\x04") {
+		return fmt.Errorf("%w but a zip archive, which is read only from a URL whose path ends in .zip", ErrNotZarr)
+	}
+	return cmp.Or(storeOtherFormat(name, start), failure)
 }
 
 // storeNoPath is the error for a path that does not exist.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/flate"
 
@@ -132,6 +133,10 @@ func (s *zipStore) find(ctx context.Context, key string) (*zipDirectory, *zipEnt
 			if key[i] == '/' && dir.entries[key[:i]] != nil && dir.entries[key[:i]].link {
 				return nil, nil, s.fail(key, fmt.Errorf("%s is a symbolic link in the archive", key[:i]))
 			}
+		}
+		// An archive does not say which code page its names are in.
+		if dir.foreign && utf8.ValidString(key) && utf8.RuneCountInString(key) < len(key) {
+			return nil, nil, s.fail(key, errors.New("the archive has names that are not UTF-8, and this may be one: unpack it, or zip it with UTF-8 names"))
 		}
 		return nil, nil, s.fail(key, ErrNotFound)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/zarrq/zarrq/internal/location"
 )
@@ -26,6 +27,7 @@ type zipDirectory struct {
 	entries map[string]*zipEntry
 	keys    []string // sorted
 	direct  bool     // no large entry is compressed
+	foreign bool     // some name is not UTF-8
 }
 
 type zipEntry struct {
@@ -119,6 +121,7 @@ func (s *zipStore) load(ctx context.Context) (*zipDirectory, error) {
 			encrypted: f.Flags&1 != 0, link: !f.Mode().IsRegular(),
 		}
 		dir.entries[key] = e // a writer replaces an entry by adding it again
+		dir.foreign = dir.foreign || !utf8.ValidString(key)
 		dir.direct = dir.direct && (e.method == zip.Store || e.size <= zipSmall)
 	}
 	dir.keys = slices.Sorted(maps.Keys(dir.entries))

@@ -71,6 +71,15 @@ func TestStoreZipConforms(t *testing.T) {
 	}
 }
 
+func TestStoreZipNamesInACodePage(t *testing.T) {
+	store, _ := storeOpenZip(t, storeZip(t, zip.Store, "zarr.json", "{}", "temp\x82rature/0", "value"))
+	storeWantFault(t, storeGetError(t, store, "température/0"), "not UTF-8")
+	storeWantFault(t, storeStatError(t, store, "température/0"), "not UTF-8")
+	storeWantValue(t, store, "temp\x82rature/0", "value")
+	wantIs(t, storeGetError(t, store, "temp\x82rature/1"), zarr.ErrNotFound)
+	wantIs(t, storeGetError(t, store, "rain/0"), zarr.ErrNotFound)
+}
+
 func TestStoreZipNames(t *testing.T) {
 	for name, entries := range map[string][]string{
 		"within":      {"zarr.json", "", "t/zarr.json", "", "t/0", "v"},

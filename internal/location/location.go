@@ -4,6 +4,7 @@ package location
 import (
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -86,6 +87,19 @@ func LocalPath(loc string) (path string, ok bool) {
 		return filepath.FromSlash(path), true
 	}
 	return "", false
+}
+
+// Abs frees a path from the working directory. filepath.Abs would resolve
+// "link/.." by its spelling, which only Windows does too.
+func Abs(path string) (string, error) {
+	switch {
+	case filepath.Separator != '/':
+		return filepath.Abs(path)
+	case filepath.IsAbs(path):
+		return path, nil
+	}
+	dir, err := os.Getwd()
+	return dir + "/" + path, err
 }
 
 // AddSuffix names a sibling of loc: it appends suffix to the last element,

@@ -62,7 +62,7 @@ const maxDrain = 64 << 10
 // Refusal returns the error that a failed response stands for, marked
 // [Passing] if it may pass. It closes the body and leaves a copy in its place.
 func Refusal(resp *http.Response) error {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxDrain))
+	body, broken := io.ReadAll(io.LimitReader(resp.Body, maxDrain))
 	_ = resp.Body.Close()
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 
@@ -78,6 +78,9 @@ func Refusal(resp *http.Response) error {
 		}
 	}
 	switch {
+	case broken != nil && e.Code == "" && (e.NoKey() || e.Forbidden()):
+		// The part that is lost may say that this is not about the key.
+		return Passing(fmt.Errorf("reading the reason for %s: %w", e.Error(), broken), 0)
 	case e.Status == http.StatusNotImplemented, e.Status == http.StatusHTTPVersionNotSupported:
 	case e.Status == http.StatusRequestTimeout, e.Status == http.StatusTooManyRequests, e.Status >= 500,
 		e.Code == "RequestTimeout":
