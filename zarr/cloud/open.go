@@ -62,7 +62,9 @@ func Open(ctx context.Context, url string, opts ...Option) (zarr.Store, error) {
 func Opener(opts ...Option) func(context.Context, string) (zarr.Store, error) {
 	o := &opener{config: config{policy: remote.DefaultPolicy()}}
 	for _, opt := range opts {
-		opt(&o.config)
+		if opt != nil {
+			opt(&o.config)
+		}
 	}
 	return o.open
 }
@@ -95,6 +97,8 @@ func (o *opener) open(ctx context.Context, loc string) (zarr.Store, error) {
 		return nil, fmt.Errorf("%s: the query is not valid", name)
 	case u.Host == "":
 		return nil, fmt.Errorf("%s names no bucket", name)
+	case strings.Contains(loc, "#"): // what stands before it may be another store
+		return nil, fmt.Errorf("%s: write a # in a name as %%23", name)
 	case u.User != nil:
 		return nil, fmt.Errorf("%s: credentials belong in the environment, not in the URL", name)
 	}

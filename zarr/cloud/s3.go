@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
+	"github.com/aws/smithy-go/middleware"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/s3blob"
 
@@ -72,8 +74,25 @@ func dialS3(ctx context.Context, name string, query url.Values, c config) (servi
 		o.HTTPClient = observed(client, "")
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
+		o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error {
+			return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("checkListing", checkListing), middleware.After)
+		})
 	}), name, nil)
 	return b, err
+}
+
+// checkListing refuses what the SDK would take for the last page of a listing, and is none.
+func checkListing(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+	out, metadata, err := next.HandleInitialize(ctx, in)
+	page, ok := out.Result.(*s3.ListObjectsV2Output)
+	switch {
+	case err != nil || !ok:
+	case aws.ToBool(page.IsTruncated) && aws.ToString(page.NextContinuationToken) == "":
+		err = fmt.Errorf("the server cuts a listing short with no token to go on, as one without ListObjectsV2 does: %w", errors.ErrUnsupported)
+	case page.IsTruncated == nil && page.Name == nil && page.KeyCount == nil && len(page.Contents)+len(page.CommonPrefixes) == 0:
+		err = fmt.Errorf("the server's answer is not a listing: %w", errors.ErrUnsupported)
+	}
+	return out, metadata, err
 }
 
 // follow finds the region at no cost where the first guess is right.

@@ -87,7 +87,7 @@ func TestS3FindsTheRegion(t *testing.T) {
 						refuse(w, r)
 						return
 					}
-					w.Write([]byte("<ListBucketResult/>"))
+					w.Write([]byte("<ListBucketResult><Name>data</Name></ListBucketResult>"))
 				}))
 				for _, url := range []string{"s3://data/s.zarr", "s3://data/s.zarr.idx"} {
 					store, err := opener(t.Context(), url)
@@ -110,7 +110,7 @@ func TestS3FindsTheRegion(t *testing.T) {
 func TestS3Listings(t *testing.T) {
 	answer := func(body string) cloud.Option {
 		return offline(func(w http.ResponseWriter, _ *http.Request) {
-			fmt.Fprintf(w, "<ListBucketResult>%s</ListBucketResult>", body)
+			fmt.Fprintf(w, "<ListBucketResult><Name>data</Name>%s</ListBucketResult>", body)
 		})
 	}
 	object := func(key string) string {
@@ -127,6 +127,12 @@ func TestS3Listings(t *testing.T) {
 	wantFault(t, err, "repeats")
 	_, err = list(t, open(t, url, answer("<Contents><Key>s/0</Key></Contents>")))
 	wantFault(t, err, "malformed")
+
+	// The first page of the older kind of listing must not pass for the whole.
+	_, err = list(t, open(t, url, answer(object("s/0")+"<IsTruncated>true</IsTruncated><NextMarker>s/0</NextMarker>")))
+	if wantFault(t, err, "short"); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("%v is not ErrUnsupported", err)
+	}
 }
 
 func TestZipInABucket(t *testing.T) {

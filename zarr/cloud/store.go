@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"sync/atomic"
 
@@ -81,6 +82,18 @@ func (s *store) Get(ctx context.Context, key string, req zarr.Request) (zarr.Obj
 	return zarr.Object{Info: zarr.Info{Size: answer.Size, Version: s.version(answer.Header)}, Data: answer.Data}, nil
 }
 
+// PeekRoot implements [remote.Peeker].
+func (s *store) PeekRoot(ctx context.Context, n int64) (name string, start []byte, err error) {
+	object := strings.TrimSuffix(s.prefix, "/")
+	if object == "" {
+		return "", nil, zarr.ErrNotFound
+	}
+	answer, err := remote.Fetch(byterange.Request{Length: n}, func(ask remote.Range) (*http.Response, error) {
+		return s.call(ctx, func() {}, true, func(ctx context.Context) error { return s.request(ctx, object, ask) })
+	})
+	return path.Base(object), answer.Data, err
+}
+
 // confirmAbsent makes sure, once, that a 404 with no reason is not about the bucket.
 func (s *store) confirmAbsent(ctx context.Context, status *remote.StatusError) error {
 	if status.Code == "NoSuchKey" || status.Code == "BlobNotFound" || s.bucketSeen.Load() {
@@ -90,6 +103,8 @@ func (s *store) confirmAbsent(ctx context.Context, status *remote.StatusError) e
 	if status, ok := errors.AsType[*remote.StatusError](err); ok &&
 		(status.Status == http.StatusForbidden || status.Status == http.StatusUnauthorized) {
 		err = nil // it is there, but may not be listed
+	} else if errors.Is(err, errors.ErrUnsupported) {
+		err = nil // likewise
 	}
 	s.bucketSeen.Store(err == nil)
 	return err

@@ -109,6 +109,29 @@ func TestSuffixRequests(t *testing.T) {
 	})
 }
 
+func TestAWebPageIsNoEmptyListing(t *testing.T) {
+	eachService(t, func(t *testing.T, behind func(http.HandlerFunc, ...cloud.Option) zarr.Store) {
+		for _, body := range []string{"", "<html><body>Sign in</body></html>"} {
+			if _, err := list(t, behind(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte(body)) }, nil)); err == nil {
+				t.Errorf("%q passes for a listing", body)
+			}
+		}
+	})
+}
+
+func TestAKerchunkFileIsRefusedByName(t *testing.T) {
+	eachService(t, func(t *testing.T, behind func(http.HandlerFunc, ...cloud.Option) zarr.Store) {
+		_, err := zarr.Open(t.Context(), behind(func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/data/s") {
+				w.Write([]byte(`{"version": 1, "refs": {}}`))
+			} else {
+				http.Error(w, "<Error><Code>NoSuchKey</Code></Error>", http.StatusNotFound)
+			}
+		}), "")
+		wantFault(t, err, "Kerchunk")
+	})
+}
+
 func TestBadURLs(t *testing.T) {
 	never := offline(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("asked for %s", r.URL) })
 	for url, want := range map[string]string{
@@ -119,6 +142,7 @@ func TestBadURLs(t *testing.T) {
 		"s3://data/s?regoin=secret":   `"regoin"`,
 		"gs://data/s?secret":          "unknown URL parameter",
 		"gs://data/s?anonymous=maybe": "true or false",
+		"gs://data/run#2":             "%23",
 		"gs://data/../other":          "not a plain path",
 	} {
 		_, err := cloud.Open(t.Context(), url, never, cloud.WithAnonymous())
