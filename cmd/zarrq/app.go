@@ -42,6 +42,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	checkBuiltins(root)
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil || a.isClosedPipe(err):
@@ -81,10 +82,33 @@ STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL.`,
 	return root
 }
 
+// checkBuiltins makes cobra's own commands refuse a word that they do not know.
+// They write to what is root's output now.
+func checkBuiltins(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "completion":
+			groupCommand(cmd)
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				if topic, rest, err := root.Find(args); err == nil && len(rest) > 0 && topic.HasSubCommands() {
+					return topic.RunE(topic, rest)
+				}
+				return nil
+			}
+		}
+	}
+}
+
 // groupCommand makes cmd hold subcommands. Left alone, cobra would answer a
 // missing or misspelt one with help and success.
 func groupCommand(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command {
 	cmd.AddCommand(children...)
+	if len(children) == 0 { // it has them already
+		children = cmd.Commands()
+	}
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.SuggestionsMinimumDistance = 2
 	cmd.FParseErrWhitelist.UnknownFlags = true // they belong to the command that was meant
@@ -111,6 +135,8 @@ func (a *app) storeCommand(cmd *cobra.Command, run func(ctx context.Context, loc
 		switch {
 		case len(args) == 0 || args[0] == "":
 			return errors.New("expected a STORE: a folder, a .zip file or a URL")
+		case len(args) > 1 && len(a.store.headers) > 0: // it may be the rest of a secret
+			return errors.New("unexpected argument; a header, filter or list with spaces needs quotes")
 		case len(args) > 1:
 			return fmt.Errorf("unexpected argument %q; a filter or list with spaces needs quotes", args[1])
 		}

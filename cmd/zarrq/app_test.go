@@ -22,7 +22,15 @@ func TestWrongCallsAndFailures(t *testing.T) {
 		{"qeury s.zarr --where x=1", "did you mean query", exitUsage},
 		{"index", "build, update, info", exitUsage},
 		{"index drop s.zarr", "drop", exitUsage},
+		{"completion bsh", "did you mean", exitUsage},
+		{"help qeury", "did you mean query", exitUsage},
+		{"help index drop", "build, update, info", exitUsage},
 		{"query", "STORE", exitUsage},
+		{"query s.zarr -s x,v -n 1 --order-by v --order-by x", "only once", exitUsage},
+		{"query s.zarr --from v --from big", "only once", exitUsage},
+		{"query s.zarr -s v -o a.csv -o a.parquet", "only once", exitUsage},
+		{"query s.zarr -s v --output=", "expected a value", exitUsage},
+		{"query s.zarr -s v --stats=", "expected a value", exitUsage},
 		{"query s.zarr -w x > 1", "quotes", exitUsage},
 		{"query s.zarr --wehre x", "wehre", exitUsage},
 		{"query s.zarr -w x>>1", "x>>1\n    ^", exitUsage},
@@ -124,7 +132,9 @@ func TestIndexCommands(t *testing.T) {
 		}
 	}
 
-	succeed(t, "index", "build", "s.zarr", "--columns", "v")
+	if r := call(t, "index", "build", "s.zarr", "--columns", "v", "--page-size", "8"); r.code != exitOK || !strings.Contains(r.err, "warning: --page-size") {
+		t.Errorf("a page size for kind chunks gives %+v", r)
+	}
 	wantIndex("chunks", 1, 0)
 	grown := ramp(110)
 	zarrtest.WriteMetadata(t, sink, grown)
@@ -173,6 +183,7 @@ func TestSecretsAreSentAndNeverShown(t *testing.T) {
 		{[]string{"query", "s.zarr", url}, exitUsage},
 		{[]string{"query", "s.zarr", "--limit=" + url}, exitUsage},
 		{[]string{"query", url, "--header", "Bearer s3cr3t"}, exitUsage},
+		{[]string{"query", url, "--header", "X-Key:", "s3cr3t"}, exitUsage},
 	} {
 		if r := call(t, c.args...); r.code != c.code || strings.Contains(r.out+r.err, "s3cr3t") {
 			t.Errorf("%q: want exit %d, got %+v", c.args, c.code, r)
@@ -189,7 +200,9 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 		{[]string{"--help"}, "zarrq info era5.zarr"},
 		{[]string{"help", "index", "update"}, "--merge N"},
 		{[]string{"completion", "bash"}, "__start_zarrq"},
-		{[]string{"__complete", "query", coads, "--format", ""}, "parquet\n"},
+		{[]string{"help"}, "zarrq info era5.zarr"},
+		{[]string{"completion", "--help"}, "powershell"},
+		{[]string{"__complete", "query", coads, "--from", "sst", "--format", ""}, "parquet\n"},
 		{[]string{"__complete", "query", coads, "--select", "month,l"}, "month,lat\nmonth,lon\n:"},
 	} {
 		if out := succeed(t, c.args...); !strings.Contains(out, c.want) {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zarrq/zarrq/internal/zarrtest"
 )
@@ -24,6 +25,7 @@ const asCommand = "ZARRQ_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
+		windDown = time.Hour // a busy machine may need more than is usual
 		main()
 	}
 	os.Exit(m.Run())

@@ -54,6 +54,9 @@ that are scattered over every chunk.`,
 		if err != nil {
 			return usageError{err}
 		}
+		if pageSize.given && kindName != "values" {
+			a.say("warning: --page-size has no effect without --kind values")
+		}
 		return a.writeIndex(ctx, location, stats, func(ds *reader.Dataset, g *gauge) (reader.Stats, error) {
 			return ds.BuildIndex(ctx, reader.BuildOptions{
 				Columns: trimmed(columns), Kind: kind, PageSize: int(pageSize.value), Progress: g.set,

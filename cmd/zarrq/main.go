@@ -23,7 +23,7 @@ import (
 
 // windDown is how long an interrupted command gets to remove its temporary
 // files. One that is blocked on a pipe never sees its context end.
-const windDown = 2 * time.Second
+var windDown = 2 * time.Second
 
 func main() {
 	// A closed pipe must be a failed write, so that clean-up still happens.

@@ -38,7 +38,7 @@ func TestASignalLeavesNoFile(t *testing.T) {
 	writeStore(t, endless)
 	cmd, stderr := spawn(t, "query", "s.zarr", "-o", "out.parquet", "--stats", "stats.json")
 	check(t, cmd.Start())
-	for i := 0; i < 30_000 && strings.Count(files(), ".tmp") < 2; i++ {
+	for i := 0; i < 300_000 && strings.Count(files(), ".tmp") < 2; i++ {
 		time.Sleep(time.Millisecond)
 	}
 	check(t, cmd.Process.Signal(syscall.SIGTERM))

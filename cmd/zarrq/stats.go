@@ -21,7 +21,7 @@ type statsReport struct {
 }
 
 func statsFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "stats", "", "write counts of rows, chunks, bytes and requests to this JSON `FILE`")
+	cmd.Flags().Var(single{path}, "stats", "write counts of rows, chunks, bytes and requests to this JSON `FILE`")
 }
 
 // withStats is withDataset that also reports on the work to path, unless that

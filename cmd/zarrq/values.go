@@ -65,6 +65,24 @@ func (c *count) Set(text string) error {
 func (c *count) String() string { return strconv.FormatInt(c.value, 10) }
 func (*count) Type() string     { return "int" }
 
+// A single is a flag of text that a script or a habit could get wrong unnoticed:
+// it takes no empty value, and no second one in place of the first.
+type single struct{ value *string }
+
+func (s single) Set(text string) error {
+	switch {
+	case text == "":
+		return errors.New("expected a value")
+	case *s.value != "" && *s.value != text: // shell completion parses a line twice
+		return errors.New("it may be given only once")
+	}
+	*s.value = text
+	return nil
+}
+
+func (s single) String() string { return *s.value }
+func (single) Type() string     { return "string" }
+
 // A partition is the flag I/N.
 type partition reader.Partition
 

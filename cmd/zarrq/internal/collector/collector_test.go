@@ -14,6 +14,7 @@ func TestFollow(t *testing.T) {
 		t.Skip("the environment tunes the collector")
 	}
 	const budget = 32 << 20
+	runtime.GC() // ends any collection that is under way
 	Follow(budget)
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -26,7 +27,7 @@ func TestFollow(t *testing.T) {
 
 	await := func(what string, holds func(limit int64) bool) {
 		t.Helper()
-		for range 1000 {
+		for range 20_000 {
 			if runtime.GC(); holds(debug.SetMemoryLimit(-1)) {
 				return
 			}

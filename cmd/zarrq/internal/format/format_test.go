@@ -339,10 +339,26 @@ func TestArrowGathersSmallBuffersAndPassesLargeOnes(t *testing.T) {
 }
 
 func TestParquetDeclaresDurations(t *testing.T) {
-	batch := batchOf(fixed[int64](arrow.FixedWidthTypes.Duration_ms, 1))
+	durations := fixed[int64](arrow.FixedWidthTypes.Duration_ms, 1, 2)
+	batch := batchOf(durations, dictionary(durations))
 	meta := must(file.NewParquetReader(strings.NewReader(write(t, makers["parquet"], batch.Schema(), batch)))).MetaData()
-	if got := must(pqarrow.FromParquet(meta.Schema, nil, meta.KeyValueMetadata())).Field(0).Type; !arrow.TypeEqual(got, batch.Column(0).DataType()) {
-		t.Errorf("the column reads as %s", got)
+	for _, field := range must(pqarrow.FromParquet(meta.Schema, nil, meta.KeyValueMetadata())).Fields() {
+		if !arrow.TypeEqual(field.Type, durations.DataType()) {
+			t.Errorf("column %s reads as %s", field.Name, field.Type)
+		}
+	}
+}
+
+func TestTheFarthestTimes(t *testing.T) {
+	for seconds, want := range map[int64]string{
+		math.MinInt64 + 1: "-292277022657-01-27T08:29:53",
+		-1<<62 - 1:        "-146138510344-07-14T16:14:55",
+		-1 << 62:          "-146138510344-07-14T16:14:56",
+		math.MaxInt64:     "292277026596-12-04T15:30:07",
+	} {
+		if got := string(appendTime(nil, seconds, arrow.Second)); got != want {
+			t.Errorf("%d is written as %s, want %s", seconds, got, want)
+		}
 	}
 }
 

@@ -34,10 +34,15 @@ type parquetWriter struct {
 // is held in memory, ends with the batch that brings it to 2^20 rows or to
 // groupBytes before compression.
 func NewParquet(out *Buffer, schema *arrow.Schema, groupBytes int64) (Writer, error) {
-	fields := schema.Fields()
-	for i := range fields {
-		fields[i].Type = storedType(fields[i].Type)
+	fields, restored := schema.Fields(), schema.Fields()
+	for i, field := range fields {
+		// Readers would not restore the durations within a dictionary.
+		if dictionary, ok := field.Type.(*arrow.DictionaryType); ok && dictionary.ValueType.ID() == arrow.DURATION {
+			restored[i].Type = dictionary.ValueType
+		}
+		fields[i].Type = storedType(field.Type)
 	}
+	metadata := schema.Metadata()
 	stored := arrow.NewSchema(fields, nil)
 	file, err := pqarrow.NewFileWriter(stored, out, parquet.NewWriterProperties(
 		parquet.WithCompression(compress.Codecs.Zstd),
@@ -51,7 +56,7 @@ func NewParquet(out *Buffer, schema *arrow.Schema, groupBytes int64) (Writer, er
 
 	// Arrow readers restore durations and field metadata from this entry.
 	var message bytes.Buffer
-	if err := ipc.NewWriter(&message, ipc.WithSchema(schema)).Close(); err != nil {
+	if err := ipc.NewWriter(&message, ipc.WithSchema(arrow.NewSchema(restored, &metadata))).Close(); err != nil {
 		return nil, err
 	}
 	if err := file.AppendKeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString(message.Bytes())); err != nil {

@@ -36,6 +36,12 @@ func appendFloat(dst []byte, v float64, bitSize int, quote string) []byte {
 func appendTime(dst []byte, ticks int64, unit arrow.TimeUnit) []byte {
 	tick := int64(unit.Multiplier())
 	perSecond := int64(time.Second) / tick
+	// Package time wraps round near the ends of int64, but the calendar repeats every 400 years.
+	const cycle, far = 146_097 * 86_400, 1 << 62
+	if perSecond == 1 && (ticks < -far || ticks > far) {
+		t := time.Unix(ticks%cycle, 0).UTC()
+		return t.AppendFormat(strconv.AppendInt(dst, int64(t.Year())+ticks/cycle*400, 10), "-01-02T15:04:05")
+	}
 	t := time.Unix(ticks/perSecond, ticks%perSecond*tick).UTC()
 	return appendFraction(t.AppendFormat(dst, "2006-01-02T15:04:05"), uint64(t.Nanosecond()))
 }

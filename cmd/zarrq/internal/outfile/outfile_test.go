@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
+	"testing/synctest"
 )
 
 func check(t *testing.T, err error) {
@@ -73,15 +73,15 @@ func TestANewFileFollowsTheUmask(t *testing.T) {
 
 func TestCancellingRemovesTheTemporaryFile(t *testing.T) {
 	t.Chdir(t.TempDir())
-	ctx, cancel := context.WithCancel(t.Context())
-	f := start(ctx, t, "out")
-	cancel()
-	for i := 0; i < 5000 && entries(t) > 0; i++ {
-		time.Sleep(time.Millisecond)
-	}
-	if left, err := entries(t), f.Commit(); left != 0 || err == nil {
-		t.Errorf("%d files are left, and Commit gives %v", left, err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		f := start(ctx, t, "out")
+		cancel()
+		synctest.Wait()
+		if left, err := entries(t), f.Commit(); left != 0 || err == nil {
+			t.Errorf("%d files are left, and Commit gives %v", left, err)
+		}
+	})
 }
 
 func TestLinksAreFollowed(t *testing.T) {
