@@ -98,6 +98,17 @@ func newPlot() *plot.Plot {
 	return p
 }
 
+// drawWithin draws a plot, unless its labels leave no room. Gonum would then
+// put the axes millions of pixels away, and take minutes to draw them.
+func drawWithin(p *plot.Plot, room draw.Canvas) error {
+	area, bounds := p.DataCanvas(room), draw.Crop(room, -margin, margin, -margin, margin)
+	if !bounds.Contains(area.Min) || !bounds.Contains(area.Max) || area.Size().X <= 0 || area.Size().Y <= 0 {
+		return unplottable("the labels leave no room in a picture of this size")
+	}
+	p.Draw(room)
+	return nil
+}
+
 // setAxis makes an axis of this length show m from lo to hi, with room for each label.
 func setAxis(axis *plot.Axis, m *measure, lo, hi float64, length, room vg.Length) {
 	axis.Min, axis.Max = lo, hi

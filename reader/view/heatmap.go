@@ -72,13 +72,17 @@ func (c *config) heatMap(a, b, value *measure, keys func(cell int) (i, j int), f
 		drawFrame(area)
 	}))
 	mapRoom := draw.Crop(canvas.room, 0, -barRoom-2*margin, 0, 0)
-	p.Draw(mapRoom)
+	if err := drawWithin(p, mapRoom); err != nil {
+		return nil, err
+	}
 
 	beside := canvas.room
 	area := p.DataCanvas(mapRoom)
 	beside.Min = vg.Point{X: beside.Max.X - barRoom, Y: area.Min.Y}
 	beside.Max.Y = area.Max.Y
-	bar.Draw(beside)
+	if err := drawWithin(bar, beside); err != nil {
+		return nil, err
+	}
 	return canvas.picture("heat map over " + y.name + " and " + x.name)
 }
 

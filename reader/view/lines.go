@@ -63,7 +63,9 @@ func (c *config) lines(x *measure, values []*measure, fixed []*reader.Column) (*
 		plots[i] = []*plot.Plot{p}
 	}
 	for i, row := range plot.Align(plots, draw.Tiles{Rows: len(plots), Cols: 1, PadY: margin}, canvas.room) {
-		plots[i][0].Draw(row[0])
+		if err := drawWithin(plots[i][0], row[0]); err != nil {
+			return nil, err
+		}
 	}
 	return canvas.picture("line plot along " + x.name)
 }

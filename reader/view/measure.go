@@ -118,6 +118,7 @@ type instant struct {
 // dates returns the first n values of c if it holds times, or the text that
 // stands for them in a calendar that time.Time cannot follow.
 func dates(c *reader.Column, n int) (cal calendar.Calendar, at []instant, ok bool) {
+	n = min(n, c.Len())
 	switch values := c.Values.(type) {
 	case []time.Time:
 		at = make([]instant, n)

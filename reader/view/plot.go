@@ -40,7 +40,7 @@ type config struct {
 func WithTitle(title string) Option { return func(c *config) { c.title = title } }
 
 // WithSize sets the size in pixels, each from 200 to 8000. By default a plot is
-// 960 wide, and as high as suits it.
+// 960 wide, and as high as suits it. A size that the labels fill is an error.
 func WithSize(width, height int) Option {
 	return func(c *config) { c.width, c.height, c.sized = width, height, true }
 }

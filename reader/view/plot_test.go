@@ -7,6 +7,7 @@ import (
 	"image/color"
 	"image/png"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -131,3 +132,12 @@ func TestWhatATableBecomes(t *testing.T) {
 }
 
 func second(_ *view.Picture, err error) error { return err }
+
+func TestLabelsThatLeaveNoRoom(t *testing.T) {
+	long := []string{"a rather long label", "another long label"}
+	grid := &reader.Grid{Column: *column("v", append(long, long...)), Axes: []*reader.Column{column("y", long), column("x", long)}}
+	if _, err := view.PlotGrid(grid, view.WithSize(200, 200)); !errors.Is(err, reader.ErrQuery) || !strings.Contains(err.Error(), "no room") {
+		t.Errorf("got %v", err)
+	}
+	must(view.PlotGrid(grid))
+}

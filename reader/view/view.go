@@ -222,7 +222,7 @@ func cellText(c *reader.Column, i int) string {
 
 // gridText is cellText without the digits that a float32 gains when a grid widens it.
 func gridText(c *reader.Column, i int) string {
-	if values, ok := c.Values.([]float64); ok && i != skipped && !isMissing(c, i) {
+	if values, ok := c.Values.([]float64); ok && i != skipped && i < len(values) && !isMissing(c, i) {
 		if v := values[i]; v != math.Trunc(v) && float64(float32(v)) == v {
 			return strconv.FormatFloat(v, 'g', -1, 32)
 		}

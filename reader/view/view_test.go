@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/memstore"
@@ -122,6 +123,13 @@ func TestGridShowsAFloat32WithItsOwnDigits(t *testing.T) {
 	values := []float64{float64(float32(28.21659)), 1.0 / 3}
 	got := view.Grid(&reader.Grid{Column: *column("v", values), Axes: []*reader.Column{column("x", count(2))}}).String()
 	if !strings.Contains(got, " 28.21659\n") || !strings.Contains(got, " 0.3333333333333333\n") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestGridWithFewerCellsThanItsAxes(t *testing.T) {
+	axes := []*reader.Column{column("t", []time.Time{}), column("y", count(2)), column("x", count(2))}
+	if got := view.Grid(&reader.Grid{Column: *column("v", []float64{7}), Axes: axes}).String(); !strings.Contains(got, "1 cell") {
 		t.Errorf("got\n%s", got)
 	}
 }
