@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -99,7 +98,7 @@ func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggre
 // makeAbsolute frees a path from the working directory, which a worker need not share.
 func makeAbsolute(loc *string) (err error) {
 	if *loc != "" && !location.IsURL(*loc) {
-		*loc, err = filepath.Abs(*loc)
+		*loc, err = location.Abs(*loc)
 	}
 	return err
 }
