@@ -1,6 +1,7 @@
 package reader_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -111,4 +112,28 @@ func TestPartialsOfAnotherQueryAreRefused(t *testing.T) {
 	wantError(t, err, reader.ErrQuery, "another query")
 	data := must(partial.MarshalBinary())
 	wantError(t, new(reader.Partial).UnmarshalBinary(data[:len(data)-3]), nil, "damaged")
+}
+
+func TestManyGroupsByValue(t *testing.T) {
+	const n, distinct = 70_000, 5003
+	numbers := mapped(ramp[int64](n), func(i int64) float64 { return float64(i * 7 % distinct) })
+	for i := 0; i < n; i += distinct {
+		numbers[i] = math.NaN() // in place of every zero
+	}
+	names := mapped(numbers, func(x float64) string { return fmt.Sprint(x) })
+	ds := open(t, storeOf(t, chunked(line("v", "x", numbers), 9000), chunked(line("s", "x", names), 9000)))
+	want := map[string]int64{}
+	for _, name := range names {
+		want[name]++
+	}
+	table := collect(t, ds, query("v, s, count(*) AS n", ""))
+	values, texts, counts := must(table.Float64s("v")), must(table.Strings("s")), must(table.Int64s("n"))
+	if len(values) != distinct || !slices.IsSortedFunc(values, nullsLast) {
+		t.Fatalf("%d groups, or out of order", len(values))
+	}
+	for i, v := range values {
+		if fmt.Sprint(v) != texts[i] || counts[i] != want[texts[i]] {
+			t.Fatalf("group %v, %q has %d rows, want %d", v, texts[i], counts[i], want[texts[i]])
+		}
+	}
 }

@@ -1,10 +1,8 @@
 package agg
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/zarrq/zarrq/internal/vec"
 )
@@ -16,9 +14,8 @@ type Groups struct {
 	Rows   []int64
 	States []State
 
-	slots    map[string]int // by encoded tuple; filled on demand
+	table    table // filled on demand
 	keyBytes int64
-	tuple    []byte
 }
 
 // Empty returns groups with the keys and states of g, and no slot.
@@ -55,64 +52,7 @@ func (g *Groups) SlotBytes() int64 {
 
 // Bytes returns about how much memory g holds.
 func (g *Groups) Bytes() int64 {
-	const mapEntry = 48
-	return int64(g.Len())*g.SlotBytes() + int64(len(g.slots))*mapEntry + 2*g.keyBytes
-}
-
-// Assign finds or makes the slot of each of the n tuples in keys, and appends
-// segments that tie them to it. Equal neighbours cost one lookup.
-func (g *Groups) Assign(segs []vec.Segment, keys []vec.Keys, n int) []vec.Segment {
-	if g.slots == nil {
-		g.slots = make(map[string]int, g.Len())
-	}
-	for slot := len(g.slots); slot < g.Len(); slot++ {
-		g.slots[string(g.encode(g.Keys, slot))] = slot
-	}
-	for row := 0; row < n; {
-		end := row + 1
-		for end < n && sameTuple(keys, row, end) {
-			end++
-		}
-		tuple := g.encode(keys, row)
-		slot, ok := g.slots[string(tuple)]
-		if !ok {
-			slot = len(g.slots)
-			g.slots[string(tuple)] = slot
-			g.keyBytes += int64(len(tuple))
-			for i := range keys {
-				key := keys[i].At(row)
-				key.Text = strings.Clone(key.Text)
-				g.Keys[i].Append(key)
-			}
-		}
-		segs = append(segs, vec.Segment{Row: row, Len: end - row, At: slot})
-		row = end
-	}
-	g.Resize(len(g.slots))
-	return segs
-}
-
-func sameTuple(keys []vec.Keys, a, b int) bool {
-	for i := range keys {
-		if keys[i].At(a) != keys[i].At(b) {
-			return false
-		}
-	}
-	return true
-}
-
-func (g *Groups) encode(keys []vec.Keys, row int) []byte {
-	b := g.tuple[:0]
-	for i := range keys {
-		if key := keys[i].At(row); key.Null {
-			b = append(b, 0)
-		} else {
-			b = binary.LittleEndian.AppendUint64(append(b, 1), key.Rank+uint64(len(key.Text)))
-			b = append(b, key.Text...)
-		}
-	}
-	g.tuple = b
-	return b
+	return int64(g.Len())*g.SlotBytes() + g.table.bytes() + 2*g.keyBytes
 }
 
 // CountRows adds the rows of segs to the slots at their places.
@@ -185,7 +125,7 @@ func (g *Groups) Check() error {
 	for i := range g.States {
 		ok = ok && g.States[i].lengths() == want.States[i].lengths()
 	}
-	if !ok || len(g.Assign(nil, nil, 0)) != 0 || len(g.slots) != len(want.Rows) {
+	if !ok || !g.enterSlots() {
 		return errors.New("its columns do not agree")
 	}
 	return nil
