@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -110,7 +111,7 @@ func (ds *Dataset) UpdateIndex(ctx context.Context, opts UpdateOptions) (Stats, 
 		for i := 0; err == nil && i < len(plans); i++ {
 			err = u.update(ctx, plans[i], opts.Merge)
 		}
-		return err
+		return withRemedy(err)
 	})
 }
 
@@ -152,11 +153,14 @@ func (ds *Dataset) planIndexed(ctx context.Context, catalog *pageindex.Catalog) 
 			ds.warnings.add(WarnIndexUnused, "%q has an index, and is no longer in the store", name)
 			continue
 		}
-		p, err := ds.planArray(ctx, name)
-		if err != nil {
+		switch p, err := ds.planArray(ctx, name); {
+		case err == nil:
+			plans = append(plans, p)
+		case errors.Is(err, ErrQuery) || errors.Is(err, errors.ErrUnsupported): // for good, so it must not hold up the others
+			ds.warnings.add(WarnIndexUnused, "%q has an index, and can no longer have one: %v", name, err)
+		default:
 			return nil, err
 		}
-		plans = append(plans, p)
 	}
 	if plans == nil {
 		return nil, fmt.Errorf("%w of any array of this group in %s, which has %s", pageindex.ErrNoIndex, ds.describeIndex(), abridge(catalog.Names()))
@@ -200,7 +204,7 @@ func (u *upkeep) update(ctx context.Context, p *Plan, merge pageindex.Merge) err
 	name := u.ds.indexName(p.from)
 	index, err := u.writer.Catalog().Index(ctx, name)
 	if err != nil {
-		return fmt.Errorf("the index of %q: %w; \"zarrq index build\" (BuildIndex) replaces it", p.from.name, err)
+		return err
 	}
 	old := newColumnIndex(p.from, index)
 	if !old.applies() {
@@ -215,6 +219,13 @@ func (u *upkeep) update(ctx context.Context, p *Plan, merge pageindex.Merge) err
 
 // segment reads into a new segment the chunks that old, which may be nil, does not describe as they are.
 func (u *upkeep) segment(ctx context.Context, p *Plan, old *columnIndex, kind pageindex.Kind, pageSize int) (*pageindex.Builder, error) {
+	if kind == pageindex.Values {
+		const pageBytes, defaultPageSize = 160, 4096
+		pages := region.Mul(p.from.shape...) / int64(cmp.Or(pageSize, defaultPageSize))
+		if need := region.Mul(pages, pageBytes); need > max(u.ds.memory, defaultMemory) {
+			return nil, u.ds.memoryError(fmt.Sprintf("the lookup of the %d pages of %q", pages, p.from.name), need, "build with a larger page size")
+		}
+	}
 	meta, err := json.Marshal(metaOf(p.from))
 	if err != nil {
 		return nil, err

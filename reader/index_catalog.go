@@ -126,6 +126,9 @@ func isWithin(name, dir string) bool {
 		return false
 	}
 	for name, err = filepath.Abs(name); err == nil; name = filepath.Dir(name) {
+		if target, err := filepath.EvalSymlinks(name); err == nil {
+			name = target // its parents are the ones that count
+		}
 		if info, err := os.Stat(name); err == nil && os.SameFile(info, outer) {
 			return true
 		}
@@ -194,6 +197,14 @@ func (ds *Dataset) describeIndex() string {
 		return "the index at " + location.Redact(loc)
 	}
 	return "the index"
+}
+
+// withRemedy adds to the error of a damaged index what to do about it.
+func withRemedy(err error) error {
+	if errors.Is(err, pageindex.ErrDamaged) {
+		return fmt.Errorf("%w; \"zarrq index build\" (BuildIndex) replaces it", err)
+	}
+	return err
 }
 
 // loadIndex passes the index of an array, if it has one, to use. It outlasts an update that replaces the files under it.

@@ -53,7 +53,7 @@ func (ds *Dataset) IndexInfo(ctx context.Context) (*IndexInfo, error) {
 		})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", ds.describeIndex(), err)
+		return nil, fmt.Errorf("%s: %w", ds.describeIndex(), withRemedy(err))
 	}
 	return info, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -108,16 +107,13 @@ func (c *stampChecker) check(w *worker, indexes [][]int64, parts []*pageindex.Pa
 
 func (c *stampChecker) stat(ctx context.Context, indexes [][]int64) ([]zarr.Info, error) {
 	if c.listing != nil {
-		find, err := c.listing(ctx)
-		if err == nil {
+		// A listing only saves requests, so a query does not fail with it.
+		if find, err := c.listing(ctx); err == nil {
 			infos := make([]zarr.Info, len(indexes))
 			for i, index := range indexes {
 				infos[i] = find(index)
 			}
 			return infos, nil
-		}
-		if !errors.Is(err, zarr.ErrCannotList) && !errors.Is(err, zarr.ErrForbidden) {
-			return nil, err
 		}
 	}
 	return c.x.col.array.Stat(ctx, indexes)

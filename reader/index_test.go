@@ -1,12 +1,16 @@
 package reader_test
 
 import (
+	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/zarrq/zarrq/internal/faultstore"
@@ -196,7 +200,8 @@ func TestADamagedIndexIsAWarning(t *testing.T) {
 					t.Fatal(err)
 				}
 				table := wantRows(t, open(t, store, reader.WithIndex(dir)), query("x", "a = 3"), "3")
-				if hasWarning(table.Warnings, reader.WarnIndexUnused) == slices.Equal(damaged, whole) {
+				if warned := hasWarning(table.Warnings, reader.WarnIndexUnused); warned == slices.Equal(damaged, whole) ||
+					warned && !strings.Contains(table.Warnings[0].Message, "index build") {
 					t.Errorf("%s: warnings %v", file, table.Warnings)
 				}
 			}
@@ -254,5 +259,75 @@ func TestWrongIndexCalls(t *testing.T) {
 	wantError(t, err, reader.ErrQuery, "local folder")
 	if table := wantRows(t, ds, query("a", "a = 1"), "1"); !hasWarning(table.Warnings, reader.WarnIndexUnused) {
 		t.Error("an index that was asked for is missed silently")
+	}
+}
+
+func TestAChunkRewrittenAfterItsCheckGivesNoRowThatFailsTheFilter(t *testing.T) {
+	for _, kind := range kinds {
+		for selected, want := range map[string]string{"x, a": "3 3", "sum(a)": "3", "a, count(*)": "3 1"} {
+			a := chunked(line("a", "x", []int32{0, 1, 3, 3}), 2)
+			inner := memstore.New()
+			zarrtest.Write(t, inner, a)
+			store, index := faultstore.New(inner), reader.WithIndex(t.TempDir())
+			build(t, open(t, store, index), kind)
+			ds := open(t, store, index)
+			store.Before(faultstore.Key("a/c/1").Op(faultstore.Get), func(context.Context, faultstore.Call) error {
+				a.Values = []int32{0, 1, 99, 3}
+				zarrtest.WriteChunk(t, inner, a, []int64{1})
+				return nil
+			})
+			wantRows(t, ds, query(selected, "a = 3"), want)
+		}
+	}
+}
+
+func TestAnIndexIsNotWrittenThroughALinkIntoTheStore(t *testing.T) {
+	dir := t.TempDir()
+	root, link := filepath.Join(dir, "s.zarr"), filepath.Join(dir, "link")
+	zarrtest.Write(t, zarrtest.Dir(t, root), line("a", "x", []int32{3}))
+	if err := os.Symlink(filepath.Join(root, "a"), link); err != nil {
+		t.Skip(err)
+	}
+	for _, index := range []string{link, filepath.Join(link, "new", "idx")} {
+		_, err := openPath(t, root, reader.WithIndex(index)).BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}})
+		wantError(t, err, reader.ErrQuery, "inside the store")
+	}
+}
+
+func TestAFailedListingOnlyCostsRequests(t *testing.T) {
+	store := faultstore.New(storeOf(t, chunked(line("a", "x", ramp[int32](100)), 2)))
+	index := reader.WithIndex(t.TempDir())
+	build(t, open(t, store, index), pageindex.Chunks)
+	ds := open(t, store, index)
+	store.Fail(faultstore.Prefix("a").Op(faultstore.List), errors.New("501 Not Implemented"))
+	if table := wantRows(t, ds, query("a", "a = 3"), "3"); table.Stats.ChunksRead != 1 {
+		t.Errorf("%+v", table.Stats)
+	}
+}
+
+func TestAnArrayThatCanNoLongerBeIndexedHoldsUpNoOther(t *testing.T) {
+	a := line("a", "x", []int32{1, 2})
+	store, index := storeOf(t, a, line("b", "x", []int32{1, 2}), line("c", "x", []int32{1, 2})), reader.WithIndex(t.TempDir())
+	must(open(t, store, index).BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a, b, c"}}))
+	zarrtest.Write(t, store, a, line("b", "x", []complex64{1, 2}))
+	metadata := must(store.Get(t.Context(), "c/zarr.json", zarr.Request{})).Data
+	store.Set("c/zarr.json", bytes.Replace(metadata, []byte(`"bytes"`), []byte(`"unheard-of"`), 1))
+	ds := open(t, store, index)
+	if stats := must(ds.UpdateIndex(t.Context(), reader.UpdateOptions{})); stats.ChunksRead != 1 || !hasWarning(ds.Warnings(), reader.WarnIndexUnused) {
+		t.Errorf("%+v, %v", stats, ds.Warnings())
+	}
+	if columns := must(ds.IndexInfo(t.Context())).Columns; len(columns) != 1 || columns[0].StaleChunks != 0 {
+		t.Errorf("%+v", columns)
+	}
+}
+
+func TestTooManyPagesAreRefusedBeforeAnyReading(t *testing.T) {
+	store := storeOf(t, chunked(line("a", "x", ramp[int32](4097)), 4096))
+	metadata := must(store.Get(t.Context(), "a/zarr.json", zarr.Request{})).Data
+	store.Set("a/zarr.json", bytes.Replace(metadata, []byte("4097"), []byte("10000000"), 1))
+	ds := open(t, store, reader.WithIndex(t.TempDir()))
+	stats, err := ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}, Kind: pageindex.Values, PageSize: 1})
+	if wantError(t, err, nil, "larger page size"); stats.ChunksRead != 0 {
+		t.Errorf("%+v", stats)
 	}
 }

@@ -43,7 +43,7 @@ func (p *Plan) useIndexes(ctx context.Context) error {
 	catalog, err := ds.openCatalog(ctx, false)
 	if err != nil {
 		if !errors.Is(err, pageindex.ErrNoIndex) || ds.index != "" || ds.indexStore != nil {
-			p.warnings.add(WarnIndexUnused, "%s is not used: %v", ds.describeIndex(), err)
+			p.warnings.add(WarnIndexUnused, "%s is not used: %v", ds.describeIndex(), withRemedy(err))
 		}
 		return ctx.Err()
 	}
@@ -62,7 +62,7 @@ func (p *Plan) useIndexes(ctx context.Context) error {
 	for i, col := range columns {
 		switch x := indexes[i]; {
 		case errs[i] != nil:
-			p.warnings.add(WarnIndexUnused, "the index of %q is not used: %v", col.name, errs[i])
+			p.warnings.add(WarnIndexUnused, "the index of %q is not used: %v", col.name, withRemedy(errs[i]))
 		case x != nil && !x.applies():
 			p.warnings.add(WarnIndexStale, "the index of %q is not used, as it was made with other metadata or decoding options; "+
 				"\"zarrq index update\" (UpdateIndex) renews it", col.name)
@@ -93,9 +93,18 @@ func (p *Plan) search(ctx context.Context, x *columnIndex) error {
 	}
 	for t, matches := range found {
 		_, exact := t.IndexQuery()
-		t.index, t.matches, t.loose = x, matches, !exact
+		t.index, t.matches, t.loose = x, matches, !exact || p.readsAnyway(x.col) && !t.isSmall()
 	}
 	return nil
+}
+
+// readsAnyway reports whether the result is made of values of col that may be newer than their fingerprints:
+// a chunk can be rewritten between its check and its reading. They are at hand, so a test of them costs little.
+func (p *Plan) readsAnyway(col *column) bool {
+	if g := p.grouping; p.ds.trustIndex || g != nil && g.byDimensions() && g.summarizable() {
+		return false
+	}
+	return slices.ContainsFunc(p.outputs, func(out *output) bool { return out.operand != nil && out.col == col })
 }
 
 // consult splits off from sel the cells that t's index shows to pass, and those that are still open.
