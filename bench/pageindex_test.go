@@ -248,7 +248,7 @@ func newPageindexColumn(k pageindexKeys, kind pageindex.Kind, parts, rows int, s
 // update commits the parts [from, to) to the index in dir.
 func (c pageindexColumn) update(b *testing.B, dir string, from, to int, merge pageindex.Merge, opts ...pageindex.Option) {
 	ctx := context.Background()
-	w, err := pageindex.NewWriter(dir, opts...)
+	w, err := pageindex.NewWriter(ctx, dir, opts...)
 	pageindexCheck(b, err)
 	segment, err := w.NewSegment(c.spec)
 	pageindexCheck(b, err)

@@ -38,7 +38,7 @@ func Example() {
 	check(err)
 	defer func() { check(os.RemoveAll(dir)) }()
 
-	w, err := pageindex.NewWriter(dir)
+	w, err := pageindex.NewWriter(ctx, dir)
 	check(err)
 	spec := pageindex.Spec{Kind: pageindex.Values, Type: arrow.BinaryTypes.String}
 	b, err := w.NewSegment(spec)

@@ -15,8 +15,8 @@ import (
 // Files reads the files of an index folder, wherever it is. It must be safe for concurrent use.
 type Files interface {
 	// ReadRange returns length bytes of a file from offset on, or fewer if the
-	// file ends first. A length of 0 reads to the end. The name has slashes.
-	// If the file does not exist, the error wraps fs.ErrNotExist.
+	// file ends first. The length is above 0, and may be far more than the file
+	// has. The name has slashes. If the file does not exist, the error wraps fs.ErrNotExist.
 	//
 	// The caller may keep the bytes, and never modifies them.
 	ReadRange(ctx context.Context, name string, offset, length int64) ([]byte, error)
@@ -32,7 +32,7 @@ func (d localDir) ReadRange(ctx context.Context, name string, offset, length int
 		return nil, err
 	}
 	local, err := filepath.Localize(name)
-	if err != nil || offset < 0 || length < 0 {
+	if err != nil || offset < 0 || length <= 0 {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: fs.ErrInvalid}
 	}
 	// Without O_NONBLOCK a named pipe would hang here.
@@ -50,10 +50,7 @@ func (d localDir) ReadRange(ctx context.Context, name string, offset, length int
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", f.Name())
 	}
-	if left := max(0, info.Size()-offset); length == 0 || length > left {
-		length = left
-	}
-	data := make([]byte, length)
+	data := make([]byte, min(length, max(0, info.Size()-offset)))
 	n, err := f.ReadAt(data, offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

@@ -194,7 +194,7 @@ func withDisk(d disk) Option { return func(o *options) { o.disk = d } }
 
 func testWriter(t testing.TB, dir string, opts ...Option) *Writer {
 	t.Helper()
-	w, err := NewWriter(dir, append([]Option{withDisk(quickDisk{})}, opts...)...)
+	w, err := NewWriter(t.Context(), dir, append([]Option{withDisk(quickDisk{})}, opts...)...)
 	check(t, err)
 	t.Cleanup(func() { check(t, w.Close()) })
 	return w
@@ -292,10 +292,8 @@ func (f memFiles) ReadRange(_ context.Context, name string, offset, length int64
 	if !ok {
 		return nil, os.ErrNotExist
 	}
-	if data = data[min(offset, int64(len(data))):]; length > 0 {
-		data = data[:min(length, int64(len(data)))]
-	}
-	return data, nil
+	data = data[min(offset, int64(len(data))):]
+	return data[:min(length, int64(len(data)))], nil
 }
 
 // countedFiles counts reads, and calls before ahead of each.

@@ -123,7 +123,7 @@ func TestRefreshSharesWhatHasNotChanged(t *testing.T) {
 		}
 	}
 	key := []byte("p0")
-	if n := testing.AllocsPerRun(10, func() { x.Part(key) }); n > 0 {
+	if n := testing.AllocsPerRun(1000, func() { x.Part(key) }); n > 0 {
 		t.Errorf("Part allocates %v times", n)
 	}
 }

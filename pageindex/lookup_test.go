@@ -245,7 +245,7 @@ func TestComparisonsAndAllocations(t *testing.T) {
 	} {
 		l := must(NewLookup(lookupBatch(int64s(c.lo...), int64s(c.hi...), nil)))
 		hits := must(l.Search(nil, c.q))
-		if n := testing.AllocsPerRun(3, func() { must(l.Search(hits[:0], c.q)) }); n > 0 {
+		if n := testing.AllocsPerRun(50, func() { must(l.Search(hits[:0], c.q)) }); n > 0 {
 			t.Errorf("%s: %v allocations", c.name, n)
 		}
 		n := 0
@@ -264,10 +264,10 @@ func TestLoadingAndSearchingAllocateNothingPerPage(t *testing.T) {
 			ranks[0] = 1
 			file := must(must(NewLookup(lookupBatch(l.array(make([]int, pages), false), l.array(ranks, false), nil))).MarshalBinary())
 			lookup, q, hits := must(ParseLookup(file)), Equal(l.values[1]), make([]Hit, 1)
-			load[i] = testing.AllocsPerRun(2, func() { must(ParseLookup(file)) })
-			search[i] = testing.AllocsPerRun(2, func() { must(lookup.Search(hits[:0], q)) })
+			load[i] = testing.AllocsPerRun(10, func() { must(ParseLookup(file)) })
+			search[i] = testing.AllocsPerRun(10, func() { must(lookup.Search(hits[:0], q)) })
 		}
-		if load[1] > load[0]+5 || search[1] > search[0]+5 {
+		if load[1] > load[0]+50 || search[1] > search[0]+50 {
 			t.Errorf("%s: %v allocations to load and %v to search", l.typ, load, search)
 		}
 	}

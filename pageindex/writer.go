@@ -41,7 +41,12 @@ type Writer struct {
 // It fails with [ErrLocked] if another Writer, in any process, has the folder;
 // the lock ends with its process. It fails with [ErrVersion] if the manifest
 // is newer. A damaged manifest counts as one without indexes.
-func NewWriter(dir string, opts ...Option) (*Writer, error) {
+//
+// ctx bounds only this call.
+func NewWriter(ctx context.Context, dir string, opts ...Option) (*Writer, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -53,7 +58,7 @@ func NewWriter(dir string, opts ...Option) (*Writer, error) {
 		return nil, fmt.Errorf("%s: %w", dir, ErrLocked)
 	}
 	w.staged = emptyCatalog(Dir(dir), w.options)
-	switch c, err := w.staged.Refresh(context.Background()); {
+	switch c, err := w.staged.Refresh(ctx); {
 	case err == nil:
 		w.staged = c
 	case errors.Is(err, ErrDamaged):
@@ -213,9 +218,9 @@ func (w *Writer) Close() error {
 	return w.lock.Close()
 }
 
-// sweep removes the segments that the stored manifest does not name and, if
-// temps, temporary files. What it cannot remove is left to the next sweep.
-func (w *Writer) sweep(temps bool) {
+// sweep removes the segments that the stored manifest does not name. What it cannot remove is left to the next sweep.
+// If idle, it also removes temporary files. If not, a commit has just made the manifest durable.
+func (w *Writer) sweep(idle bool) {
 	// A commit that failed may still have taken effect, so only the stored manifest counts.
 	stored, err := w.Catalog().Refresh(context.Background())
 	named := map[string]bool{}
@@ -234,7 +239,7 @@ func (w *Writer) sweep(temps bool) {
 	entries, _ := os.ReadDir(w.dir)
 	for _, e := range entries {
 		switch name := e.Name(); {
-		case temps && isOurs(name, tempPrefix) && e.Type().IsRegular():
+		case idle && isOurs(name, tempPrefix) && e.Type().IsRegular():
 			doomed = append(doomed, name)
 		case isOurs(name, segmentPrefix) && e.IsDir() && unused(name):
 			for _, file := range []string{lookupFile, partsFile, boundsFile, pagesFile} {
@@ -244,7 +249,7 @@ func (w *Writer) sweep(temps bool) {
 		}
 	}
 	// Until the manifest is durable, a crash could bring back one that needs these files.
-	if len(doomed) > 0 && w.disk.SyncDir(w.dir) == nil {
+	if len(doomed) > 0 && (!idle || w.disk.SyncDir(w.dir) == nil) {
 		for _, name := range doomed {
 			_ = w.disk.Remove(w.path(name))
 		}

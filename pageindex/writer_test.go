@@ -83,7 +83,7 @@ func (f *faultyFile) Close() error {
 
 // rewrite updates the part p1 and adds p2, in so little memory that kind Values spills.
 func rewrite(ctx context.Context, dir string, kind Kind, d disk) error {
-	w, err := NewWriter(dir, withDisk(d), WithMemory(64))
+	w, err := NewWriter(ctx, dir, withDisk(d), WithMemory(64))
 	if err != nil {
 		return err
 	}
@@ -168,7 +168,7 @@ const holdLockEnv = "PAGEINDEX_TEST_HOLD_LOCK"
 
 // holdLock is the child process of TestTheLockDiesWithItsProcess.
 func holdLock(dir string) {
-	w := must(NewWriter(dir, WithMemory(64)))
+	w := must(NewWriter(context.Background(), dir, WithMemory(64)))
 	must(fill(context.Background(), w, Spec{Kind: Values}, 0, int64s(count[int64](0, 10)...)))
 	fmt.Println("locked")
 	_, _ = io.Copy(io.Discard, os.Stdin)
@@ -184,7 +184,7 @@ func TestTheLockDiesWithItsProcess(t *testing.T) {
 	out := bufio.NewReader(must(child.StdoutPipe()))
 	check(t, child.Start())
 	must(out.ReadString('\n'))
-	_, err := NewWriter(dir)
+	_, err := NewWriter(t.Context(), dir)
 	spilled := len(snapshot(t, dir))
 	check(t, child.Process.Kill())
 	_ = child.Wait()
@@ -195,7 +195,7 @@ func TestTheLockDiesWithItsProcess(t *testing.T) {
 	if left := snapshot(t, dir); len(left) > 0 || must(os.Stat(w.path(lockFile))).Size() != 0 {
 		t.Errorf("%d files are left, or the lock is not empty", len(left))
 	}
-	if _, err := NewWriter(dir); !errors.Is(err, ErrLocked) {
+	if _, err := NewWriter(t.Context(), dir); !errors.Is(err, ErrLocked) {
 		t.Errorf("a second writer in one process: %v", err)
 	}
 }
@@ -237,7 +237,7 @@ func TestReplaceKeepsOtherIndexes(t *testing.T) {
 func TestADamagedManifestCanBeBuiltOverButNotANewerOne(t *testing.T) {
 	dir := build(t, Spec{}, int64s(1))
 	check(t, os.WriteFile(filepath.Join(dir, manifestFile), seal([]byte("2\nwho knows")), 0o666))
-	if _, err := NewWriter(dir); !errors.Is(err, ErrVersion) {
+	if _, err := NewWriter(t.Context(), dir); !errors.Is(err, ErrVersion) {
 		t.Errorf("writing over a newer manifest: %v", err)
 	}
 	if _, err := Open(t.Context(), Dir(dir)); !errors.Is(err, ErrVersion) {
@@ -298,6 +298,7 @@ func TestMisuseIsRefused(t *testing.T) {
 		{w.Replace(ctx, "b", nil), nil, "builder"},
 		{w.Replace(ctx, "\xff", must(w.NewSegment(Spec{Type: i64}))), nil, "UTF-8"},
 		{w.Commit(cancelled), context.Canceled, ""},
+		{func() error { _, err := NewWriter(cancelled, t.TempDir()); return err }(), context.Canceled, ""},
 		{errors.Join(w.Close(), w.Commit(ctx)), errClosed, ""},
 	} {
 		if c.err == nil || c.is != nil && !errors.Is(c.err, c.is) || !strings.Contains(c.err.Error(), c.text) {

@@ -175,7 +175,7 @@ func (ds *Dataset) keepUp(ctx context.Context, progress func(done, total int64),
 		return Stats{}, err
 	}
 	u := &upkeep{ds: ds, progress: progress}
-	if u.writer, err = pageindex.NewWriter(dir, pageindex.WithMemory(ds.memory/2)); err != nil {
+	if u.writer, err = pageindex.NewWriter(ctx, dir, pageindex.WithMemory(ds.memory/2)); err != nil {
 		return Stats{}, err
 	}
 	if err = work(u); err == nil {
