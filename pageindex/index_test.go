@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -172,6 +173,7 @@ func (d *watchedDisk) Create(path string) (file, error) {
 }
 
 func (f watchedFile) Write(p []byte) (int, error) {
+	synctest.Wait() // until the other side of a merge is as far ahead as it can get, and makes no more garbage
 	f.disk.peak.Store(max(f.disk.peak.Load(), liveHeap()))
 	return f.file.Write(p)
 }
@@ -183,7 +185,9 @@ func liveHeap() int64 {
 	return int64(m.HeapAlloc)
 }
 
-func TestALargeBuildKeepsToItsMemory(t *testing.T) {
+func TestALargeBuildKeepsToItsMemory(t *testing.T) { synctest.Test(t, testALargeBuild) }
+
+func testALargeBuild(t *testing.T) {
 	const budget = 2 << 20
 	numbers := permutation(600_000)
 	names := make([]string, 80_000)
