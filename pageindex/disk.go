@@ -1,12 +1,15 @@
 package pageindex
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
 	"runtime"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A disk is every way in which a Writer changes its folder, so that tests can fail each.
@@ -58,3 +61,31 @@ func (osDisk) SyncDir(path string) error {
 	}
 	return errors.Join(err, f.Close())
 }
+
+// syncBytes is how much a file gathers before an eagerFile starts to sync it.
+const syncBytes = 4 << 20
+
+// An eagerFile syncs beside the writing, which leaves little for the last Sync to wait for.
+type eagerFile struct {
+	file
+	unsynced int
+	syncing  errgroup.Group // keeps the error, which the system may report only once
+}
+
+func newEagerFile(f file) *eagerFile {
+	e := &eagerFile{file: f}
+	e.syncing.SetLimit(1)
+	return e
+}
+
+func (f *eagerFile) Write(p []byte) (int, error) {
+	if f.unsynced >= syncBytes && f.syncing.TryGo(f.file.Sync) {
+		f.unsynced = 0
+	}
+	f.unsynced += len(p)
+	return f.file.Write(p)
+}
+
+func (f *eagerFile) Sync() error { return errors.Join(f.file.Sync(), f.syncing.Wait()) }
+
+func (f *eagerFile) Close() error { return cmp.Or(f.syncing.Wait(), f.file.Close()) }

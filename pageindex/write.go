@@ -188,6 +188,9 @@ func (w *Writer) writeFile(name string, durable bool, fill func(file) error) err
 	if err != nil {
 		return err
 	}
+	if durable {
+		f = newEagerFile(f)
+	}
 	if err = fill(f); err == nil && durable {
 		err = f.Sync()
 	}

@@ -235,23 +235,24 @@ func (w *Writer) sweep(idle bool) {
 		}
 		return !named[folder] && (err == nil || errors.Is(err, ErrNoIndex))
 	}
-	var doomed []string
+	var doomed [][]string // each a file, or a folder after its files
 	entries, _ := os.ReadDir(w.dir)
 	for _, e := range entries {
 		switch name := e.Name(); {
 		case idle && isOurs(name, tempPrefix) && e.Type().IsRegular():
-			doomed = append(doomed, name)
+			doomed = append(doomed, []string{name})
 		case isOurs(name, segmentPrefix) && e.IsDir() && unused(name):
-			for _, file := range []string{lookupFile, partsFile, boundsFile, pagesFile} {
-				doomed = append(doomed, name+"/"+file)
-			}
-			doomed = append(doomed, name)
+			in := name + "/"
+			doomed = append(doomed, []string{in + lookupFile, in + partsFile, in + boundsFile, in + pagesFile, name})
 		}
 	}
 	// Until the manifest is durable, a crash could bring back one that needs these files.
 	if len(doomed) > 0 && (!idle || w.disk.SyncDir(w.dir) == nil) {
-		for _, name := range doomed {
-			_ = w.disk.Remove(w.path(name))
-		}
+		_ = inParallel(context.Background(), len(doomed), func(_ context.Context, i int) error {
+			for _, name := range doomed[i] {
+				_ = w.disk.Remove(w.path(name))
+			}
+			return nil
+		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
@@ -391,4 +392,32 @@ func TestReadersKeepWorkingDuringUpdates(t *testing.T) {
 	if _, err := unloaded.Index(ctx, "a"); !errors.Is(err, ErrReplaced) {
 		t.Errorf("loading a removed segment: %v", err)
 	}
+}
+
+// forgetfulFile reports a failure to only the first Sync, as Linux does.
+type forgetfulFile struct {
+	file
+	syncs atomic.Int32
+}
+
+func (f *forgetfulFile) Sync() error {
+	if f.syncs.Add(1) == 1 {
+		return errInjected
+	}
+	return nil
+}
+
+func TestAFailedSyncBesideTheWritingIsNotLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inner := &forgetfulFile{file: must(osDisk{}.Create(filepath.Join(t.TempDir(), "f")))}
+		f := newEagerFile(inner)
+		for range 2 {
+			must(f.Write(make([]byte, syncBytes)))
+		}
+		synctest.Wait()
+		if early, err := inner.syncs.Load(), f.Sync(); early != 1 || !errors.Is(err, errInjected) {
+			t.Errorf("%v, after %d early syncs", err, early)
+		}
+		_ = f.Close()
+	})
 }

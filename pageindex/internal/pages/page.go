@@ -64,15 +64,7 @@ func (c *Codec[K]) reserve(n int) (a, b []uint64) {
 func (c *Codec[K]) Encode(dst []byte, rows []Row[K], null bool) []byte {
 	a, b := c.reserve(len(rows))
 	var flags byte
-	var previous uint64
-	near := 0
-	for i := range rows {
-		ref := rows[i].Ref
-		a[i], b[i] = ref>>32, ref&math.MaxUint32
-		near += bit(ref-previous < 256)
-		previous = ref
-	}
-	if 4*near > 3*len(rows) {
+	if near := splitRefs(a, b, rows); 4*near > 3*len(rows) {
 		flags |= deltaIDs
 		var last uint32
 		for i, id := range b {
@@ -111,6 +103,19 @@ func (c *Codec[K]) Encode(dst []byte, rows []Row[K], null bool) []byte {
 		return encodeCodes(dst, codes, starts, a)
 	}
 	return c.encodeText(dst, any(rows).([]Row[string]), starts, a)
+}
+
+// splitRefs sets the parts and ids of rows, and counts the refs that lie just after the one before.
+func splitRefs[K Key](parts, ids []uint64, rows []Row[K]) (near int) {
+	parts, ids = parts[:len(rows)], ids[:len(rows)]
+	var previous uint64
+	for i := range rows {
+		ref := rows[i].Ref
+		parts[i], ids[i] = ref>>32, ref&math.MaxUint32
+		near += bit(ref-previous < 256)
+		previous = ref
+	}
+	return near
 }
 
 // differences sets each step but the first to its key less the one before. It gives up at a key that repeats.
@@ -216,10 +221,9 @@ func (c *Codec[K]) Decode(rows []Row[K], page []byte, null bool, parts int) erro
 			b[i] = uint64(id)
 		}
 	}
-	if _, hi := extremes(a); hi >= uint64(parts) {
+	if !setRefs(rows, a, b, parts, c.Numbers) {
 		return ErrPage
 	}
-	setRefs(rows, a, b, c.Numbers)
 	if null {
 		return nil
 	}
@@ -244,14 +248,18 @@ func (c *Codec[K]) Decode(rows []Row[K], page []byte, null bool, parts int) erro
 	return nil
 }
 
-func setRefs[K Key](rows []Row[K], parts, ids []uint64, numbers []uint32) {
+func setRefs[K Key](rows []Row[K], parts, ids []uint64, limit int, numbers []uint32) bool {
 	parts, ids = parts[:len(rows)], ids[:len(rows)]
 	for i, part := range parts {
+		if part >= uint64(limit) {
+			return false
+		}
 		if numbers != nil {
 			part = uint64(numbers[part])
 		}
 		rows[i] = Row[K]{Ref: part<<32 | ids[i]&math.MaxUint32}
 	}
+	return true
 }
 
 // spread repeats the distinct keys, which stand in the first rows, over all rows.
