@@ -30,6 +30,8 @@ type term struct {
 	matches *pageindex.Matches
 	// loose means that what the index finds may still fail the term.
 	loose bool
+	// retested means that what it finds is tested all the same, wherever its chunk is read.
+	retested bool
 }
 
 // isSmall reports whether t lies on a smaller grid than the rows, and so is evaluated once for many of them.

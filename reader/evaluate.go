@@ -59,7 +59,7 @@ func (w *worker) filterTerm(t *term, sel selection, how certainty) (selection, e
 	if t.layout != w.layout {
 		return w.applyMask(t, sel)
 	}
-	sure, open, err := w.consult(t, sel)
+	sure, open, err := w.consult(t, sel, how)
 	if err != nil || how == surely || len(open) == 0 {
 		return sure, err
 	}

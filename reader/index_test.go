@@ -264,7 +264,7 @@ func TestWrongIndexCalls(t *testing.T) {
 
 func TestAChunkRewrittenAfterItsCheckGivesNoRowThatFailsTheFilter(t *testing.T) {
 	for _, kind := range kinds {
-		for selected, want := range map[string]string{"x, a": "3 3", "sum(a)": "3", "a, count(*)": "3 1"} {
+		for selected, want := range map[string]string{"x, a": "3 3", "sum(a)": "3", "a, count(*)": "3 1", "x, max(a)": "3 3"} {
 			a := chunked(line("a", "x", []int32{0, 1, 3, 3}), 2)
 			inner := memstore.New()
 			zarrtest.Write(t, inner, a)

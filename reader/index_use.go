@@ -93,7 +93,8 @@ func (p *Plan) search(ctx context.Context, x *columnIndex) error {
 	}
 	for t, matches := range found {
 		_, exact := t.IndexQuery()
-		t.index, t.matches, t.loose = x, matches, !exact || p.readsAnyway(x.col) && !t.isSmall()
+		t.index, t.matches, t.loose = x, matches, !exact
+		t.retested = p.readsAnyway(x.col) && !t.isSmall()
 	}
 	return nil
 }
@@ -101,14 +102,11 @@ func (p *Plan) search(ctx context.Context, x *columnIndex) error {
 // readsAnyway reports whether the result is made of values of col that may be newer than their fingerprints:
 // a chunk can be rewritten between its check and its reading. They are at hand, so a test of them costs little.
 func (p *Plan) readsAnyway(col *column) bool {
-	if g := p.grouping; p.ds.trustIndex || g != nil && g.byDimensions() && g.summarizable() {
-		return false
-	}
-	return slices.ContainsFunc(p.outputs, func(out *output) bool { return out.operand != nil && out.col == col })
+	return !p.ds.trustIndex && slices.ContainsFunc(p.outputs, func(out *output) bool { return out.operand != nil && out.col == col })
 }
 
 // consult splits off from sel the cells that t's index shows to pass, and those that are still open.
-func (w *worker) consult(t *term, sel selection) (sure, open selection, err error) {
+func (w *worker) consult(t *term, sel selection, how certainty) (sure, open selection, err error) {
 	if t.matches == nil || len(sel) == 0 {
 		return nil, sel, nil
 	}
@@ -124,7 +122,7 @@ func (w *worker) consult(t *term, sel selection) (sure, open selection, err erro
 	}
 	passed, undecided := runs.Start(w.arena), runs.Start(w.local[:0])
 	found := &passed
-	if t.loose {
+	if t.loose || t.retested && how != surely {
 		found = &undecided
 	}
 	last, verdict, ids := -1, pageindex.Some, []uint32(nil)

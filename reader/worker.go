@@ -185,7 +185,7 @@ func (w *worker) matches(size int, operands []*operand, visit func(selection) (b
 	}
 	if first := w.test.first(); first != nil {
 		var err error
-		if _, wanted, err = w.consult(first, wanted); err != nil {
+		if _, wanted, err = w.consult(first, wanted, exactly); err != nil {
 			return err
 		}
 		operands = first.operands
