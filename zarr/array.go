@@ -95,7 +95,7 @@ func (a *Array) Fill() (value []byte, set bool) {
 // Signature returns a text that differs between two arrays whenever the same
 // stored objects would give other cells. It covers the data type, the shapes of
 // chunks and shards, the codecs, the keys and the fill value, but not the shape or
-// the attributes, nor how the metadata spells them. Its form may change between releases.
+// the attributes, nor how the metadata spells them. It is for comparing, not for parsing.
 func (a *Array) Signature() string {
 	return fmt.Sprintf("%s keys(%t %c) fill(%x %t %t)", a.outer.Signature(), a.keys.prefixed, a.keys.separator, a.fill, a.fillSet, a.fillErr == nil)
 }

@@ -166,6 +166,7 @@ func (d *Decoder) setTypes(stored arrow.DataType) {
 }
 
 // Signature returns a text that differs between two decoders whenever the same stored values could give different keys.
+// Indexes store its hash, so it must not change.
 func (d *Decoder) Signature() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "stored=%d number=%d key=%v raw=%t missing=%x%q", d.Stored, d.number, d.KeyType, d.raw, d.missing.cells, d.missing.texts)
