@@ -131,7 +131,7 @@ func (a *aggregation) slotsPerChunk() int64 {
 	return slots
 }
 
-func (a *aggregation) newPartial() *partial {
+func (a *aggregation) newPartial(t *task) *partial {
 	select {
 	case p := <-a.spare:
 		p.groups.Resize(0)
@@ -139,12 +139,21 @@ func (a *aggregation) newPartial() *partial {
 		clear(p.places)
 		return p
 	default:
-		return &partial{groups: a.empty.Empty(), places: map[vec.Segment]int{}, keys: make([]vec.Keys, len(a.keys))}
 	}
+	p := &partial{groups: a.empty.Empty(), places: map[vec.Segment]int{}, keys: make([]vec.Keys, len(a.keys))}
+	if a.lattice != nil && len(a.terms) == 0 { // growing step by step would map twice the memory
+		var slots int64
+		for i := range t.pieces {
+			slots += min(t.pieces[i].cells, a.slotsPerChunk())
+		}
+		p.groups.Resize(int(min(slots, a.lattice.slots)))
+		p.groups.Resize(0)
+	}
+	return p
 }
 
 func (a *aggregation) run(w *worker) (*partial, error) {
-	p := a.newPartial()
+	p := a.newPartial(w.task)
 	err := w.prune()
 	if err == nil && a.fromIndex {
 		err = a.summarize(w, p)

@@ -83,14 +83,13 @@ func (s *State) Resize(n int) {
 }
 
 func resize[T any](s *[]T, n int, used bool) {
-	if old := len(*s); used && n > old {
-		if n > cap(*s) { // doubling, since append's small steps leave much garbage
-			*s = append(make([]T, 0, max(n, 2*old)), *s...)
-		}
+	switch old := len(*s); {
+	case !used:
+	case n > cap(*s): // doubling, since append's small steps leave much garbage
+		*s = append(make([]T, 0, max(n, 2*old)), *s...)[:n]
+	default:
 		*s = (*s)[:n]
-		clear((*s)[old:])
-	} else if used {
-		*s = (*s)[:n]
+		clear((*s)[min(old, n):])
 	}
 }
 
