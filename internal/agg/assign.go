@@ -103,8 +103,9 @@ func (g *Groups) enterSlots() bool {
 func (g *Groups) Assign(segs []vec.Segment, keys []vec.Keys, n int) []vec.Segment {
 	g.enterSlots()
 	hashes := g.table.hash(keys, 0, n)
-	for row, end := 0, 0; row < n; row = end {
-		for end = row + 1; end < n && hashes[end] == hashes[row] && sameTuple(keys, row, keys, end); {
+	for row := 0; row < n; {
+		end := row + 1
+		for end < n && hashes[end] == hashes[row] && sameTuple(keys, row, keys, end) {
 			end++
 		}
 		c := g.find(hashes[row], keys, row)
@@ -115,6 +116,7 @@ func (g *Groups) Assign(segs []vec.Segment, keys []vec.Keys, n int) []vec.Segmen
 			g.appendTuple(keys, row)
 		}
 		segs = append(segs, vec.Segment{Row: row, Len: end - row, At: slot})
+		row = end
 	}
 	g.Resize(g.table.entered)
 	return segs
