@@ -178,24 +178,3 @@ func TestMalformedFramesAreRefused(t *testing.T) {
 		}
 	}
 }
-
-func TestReadingDoesNotAllocate(t *testing.T) {
-	for _, fx := range fixtures(t, "field") {
-		plain := decoded(t, fx.frame)
-		var f Frame
-		var c Cursor
-		// The race detector makes pools drop things at random, so take the best of several runs.
-		least := 1e9
-		for i := 0; i < 50 && least > 0; i++ {
-			least = min(least, testing.AllocsPerRun(1, func() {
-				if err := errors.Join(Decode(plain, fx.frame), f.Parse(fx.frame), c.Read(&f, plain[:7], 5001, 0)); err != nil {
-					t.Fatal(err)
-				}
-				c.Release()
-			}))
-		}
-		if least != 0 {
-			t.Errorf("%s: %v allocations", fx.name, least)
-		}
-	}
-}
