@@ -124,11 +124,8 @@ func Bind(e Expr, column func(name string) (Column, error)) (*Binding, error) {
 // lookUp returns the columns of root by their names as typed.
 func lookUp(root *syntax, describe func(string) (Column, error)) (map[string]*boundColumn, error) {
 	byTyped, byName := map[string]*boundColumn{}, map[string]*boundColumn{}
-	for _, m := range root.mentions(nil, map[mentioned]bool{}) {
+	for _, m := range root.mentions(nil, map[string]int{}) {
 		s, o := m.test, m.operand
-		if byTyped[o.text] != nil {
-			continue
-		}
 		described, err := describe(o.text)
 		if err != nil {
 			e := s.errorAt(o, "%v", err)

@@ -270,11 +270,8 @@ func (e *Expr) UnmarshalText(text []byte) error {
 func (e Expr) Columns() []string {
 	var found []string
 	if e.root != nil {
-		seen := map[string]bool{}
-		for _, m := range e.root.mentions(nil, map[mentioned]bool{}) {
-			if name := m.operand.text; !seen[name] {
-				found, seen[name] = append(found, name), true
-			}
+		for _, m := range e.root.mentions(nil, map[string]int{}) {
+			found = append(found, m.operand.text)
 		}
 	}
 	return found
@@ -282,38 +279,28 @@ func (e Expr) Columns() []string {
 
 // Positional reports whether e has name, as it was typed, in index() and nowhere else.
 func (e Expr) Positional(name string) bool {
-	if e.root == nil {
-		return false
-	}
-	found := false
-	for _, m := range e.root.mentions(nil, map[mentioned]bool{}) {
-		if m.operand.text == name {
-			if found = true; m.operand.kind != indexOperand {
-				return false
-			}
-		}
-	}
-	return found
+	return e.root != nil && slices.ContainsFunc(e.root.mentions(nil, map[string]int{}), func(m mention) bool {
+		return m.operand.text == name && m.positional
+	})
 }
 
-// mentioned is a name, within index() or not.
-type mentioned struct {
-	name       string
-	positional bool
-}
-
-// A mention is where a name first appears within index(), or outside it.
+// A mention is where a name first appears.
 type mention struct {
-	test    *syntax
-	operand operand
+	test       *syntax
+	operand    operand
+	positional bool // it appears only within index()
 }
 
-// mentions appends the names in s that are not yet seen.
-func (s *syntax) mentions(found []mention, seen map[mentioned]bool) []mention {
+// mentions appends the names in s that are not yet seen, which has the place of each in found.
+func (s *syntax) mentions(found []mention, seen map[string]int) []mention {
 	for _, a := range s.args {
-		if key := (mentioned{a.text, a.kind == indexOperand}); !a.isConstant() && !seen[key] {
-			seen[key] = true
-			found = append(found, mention{s, a})
+		if a.isConstant() {
+			continue
+		}
+		if i, ok := seen[a.text]; !ok {
+			seen[a.text], found = len(found), append(found, mention{s, a, a.kind == indexOperand})
+		} else if a.kind != indexOperand {
+			found[i].positional = false
 		}
 	}
 	kids := s.kids

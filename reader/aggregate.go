@@ -142,9 +142,9 @@ func (a *aggregation) newPartial(t *task) *partial {
 	}
 	p := &partial{groups: a.empty.Empty(), places: map[vec.Segment]int{}, keys: make([]vec.Keys, len(a.keys))}
 	if a.lattice != nil && len(a.terms) == 0 { // growing step by step would map twice the memory
-		var slots int64
+		slots, perChunk := int64(0), a.slotsPerChunk()
 		for i := range t.pieces {
-			slots += min(t.pieces[i].cells, a.slotsPerChunk())
+			slots += min(t.pieces[i].cells, perChunk)
 		}
 		p.groups.Resize(int(min(slots, a.lattice.slots)))
 		p.groups.Resize(0)

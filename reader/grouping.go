@@ -89,13 +89,13 @@ func (p *Plan) result(groups *agg.Groups, order []int) (columns []vec.Vector, _ 
 
 // sortFirst makes the first n of order, which lists rows of a column, what a stable sort by its values would.
 func sortFirst(order []int, n int, by *vec.Vector, descending bool) {
-	best := podium{size: n, descending: descending}
 	if n > len(order)/8 { // a heap would save little, and take much memory
 		var keys vec.Keys
 		keys.Set(by)
 		slices.SortStableFunc(order, func(a, b int) int { return keys.At(a).Compare(keys.At(b), descending) })
 		return
 	}
+	best := podium{size: n, descending: descending}
 	for i, row := range order {
 		c := contender{key: by.Key(row), cell: i, at: row}
 		if bar, full := best.bar(); !full || best.compare(c, bar) < 0 {

@@ -252,7 +252,7 @@ func (k *Keys) Grow(n int) {
 	}
 }
 
-// AppendFrom adds the keys of src at the places of seg, whose step is 0 or 1.
+// AppendFrom adds the keys of src at the places of seg.
 func (k *Keys) AppendFrom(src *Keys, seg Segment) {
 	k.Null = appendSegment(k.Null, src.Null, seg)
 	if k.Kind == Text {
@@ -263,11 +263,9 @@ func (k *Keys) AppendFrom(src *Keys, seg Segment) {
 }
 
 func appendSegment[T any](dst, src []T, seg Segment) []T {
-	if seg.Step == 1 {
-		return append(dst, src[seg.At:seg.At+seg.Len]...)
-	}
-	dst = slices.Grow(dst, seg.Len)[:len(dst)+seg.Len]
-	kernel.Fill(dst[len(dst)-seg.Len:], src[seg.At])
+	seg.Row = len(dst)
+	dst = slices.Grow(dst, seg.Len)[:seg.Row+seg.Len]
+	gather(dst, src, []Segment{seg})
 	return dst
 }
 
