@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/zarrq/zarrq/internal/agg"
-	"github.com/zarrq/zarrq/internal/region"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
 // An aggregation reduces each task's rows where they are decoded, and merges the results in the order of the tasks.

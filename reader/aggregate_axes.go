@@ -6,8 +6,8 @@ import (
 
 	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/agg"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // answeredByAxes reports whether counts and extremes of dimensions are all that is asked, so that no chunk need be visited.

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/zarrq/zarrq/coords"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/zarr"
 )
 

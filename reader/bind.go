@@ -11,7 +11,7 @@ import (
 
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/lex"
-	"github.com/zarrq/zarrq/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // A binder ties the names of one query to the store, and chooses its grid.

@@ -3,9 +3,9 @@ package reader
 import (
 	"slices"
 
-	"github.com/zarrq/zarrq/internal/region"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 	"github.com/zarrq/zarrq/zarr"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/zarrq/zarrq/internal/lru"
 	"github.com/zarrq/zarrq/internal/meter"
-	"github.com/zarrq/zarrq/internal/region"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/settle"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 	"github.com/zarrq/zarrq/zarr"
 )
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/zarrq/zarrq/internal/cf"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/cf"
+	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/zarr"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/zarrq/zarrq/filter"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // A condition is a bound filter on a layout: a region that the axes resolve

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/filter"
-	"github.com/zarrq/zarrq/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // TermInfo says how one term of a filter is resolved. The rows are exact in any case.

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/filter"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // A Grid is a dense n-d block of one array. It needs no release.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/zarrq/zarrq/internal/meter"
-	"github.com/zarrq/zarrq/internal/region"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/settle"
 	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 	"github.com/zarrq/zarrq/zarr"
 )
 

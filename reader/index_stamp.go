@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/zarr"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/zarrq/zarrq/internal/region"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
 // indexable returns the arrays whose index could save the plan some reading.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/agg"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // A lattice numbers the groups of keys that are all on dimensions: a group's

@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/internal/calendar"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // A layout is the grid whose cells are rows, and how each column lies on it.

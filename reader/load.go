@@ -6,8 +6,8 @@ import (
 
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 	"github.com/zarrq/zarrq/zarr"
 )
 

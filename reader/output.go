@@ -11,8 +11,8 @@ import (
 	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/names"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // An output is one column of a result.

@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/filter"
-	"github.com/zarrq/zarrq/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/zarr"
 )
 

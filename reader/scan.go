@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/zarrq/zarrq/internal/meter"
-	"github.com/zarrq/zarrq/internal/region"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
 // A scan is one run of a plan: the state that its tasks share.

@@ -5,8 +5,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/zarrq/zarrq/coords"
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
 // A rowSource streams the matching rows, a batch for each window.

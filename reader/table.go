@@ -13,8 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/zarrq/zarrq/internal/names"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // A Table is a result as plain Go slices. It needs no release.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/zarrq/zarrq/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/zarrq/zarrq/coords"
-	"github.com/zarrq/zarrq/internal/region"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
 // place returns a number that orders p's chunk as a scan would, whenever it is read.

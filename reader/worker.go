@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/zarrq/zarrq/internal/runs"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
 // A selection is some cells of a task, as runs of addresses. Piece i has the

@@ -1,7 +1,7 @@
 package region
 
 import (
-	"github.com/zarrq/zarrq/internal/runs"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
 // A Grid is an n-d shape cut into shards, and those into chunks.
