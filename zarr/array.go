@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/zarrq/zarrq/internal/codec"
-	"github.com/zarrq/zarrq/internal/dtype"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // An Array is an n-dimensional array that is stored in chunks. Its metadata is

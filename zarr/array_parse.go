@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zarrq/zarrq/internal/codec"
-	"github.com/zarrq/zarrq/internal/dtype"
 	"github.com/zarrq/zarrq/internal/jsonx"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 func (h *hierarchy) newArray(path string, doc *document, parent *Group) (a *Array, err error) {

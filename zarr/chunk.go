@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/zarrq/zarrq/internal/blosc"
-	"github.com/zarrq/zarrq/internal/codec"
 	"github.com/zarrq/zarrq/internal/pool"
+	"github.com/zarrq/zarrq/zarr/internal/blosc"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
 )
 
 // A Chunk holds the stored bytes of one chunk, from [Array.Fetch]. Its methods

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/zarrq/zarrq/internal/codec"
-	"github.com/zarrq/zarrq/internal/dtype"
 	"github.com/zarrq/zarrq/internal/pool"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // ReadStrings is [Chunk.Read] for cells of kind String or Bytes. The strings

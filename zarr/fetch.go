@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/zarrq/zarrq/internal/blosc"
+	"github.com/zarrq/zarrq/zarr/internal/blosc"
 )
 
 // A Run is a stretch of a chunk's cells. Start is an offset in C order within

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/zarrq/zarrq/internal/blosc"
+	"github.com/zarrq/zarrq/zarr/internal/blosc"
 )
 
 // cover returns the stretches of decoded bytes that hold some cells, widened to

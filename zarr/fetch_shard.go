@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zarrq/zarrq/internal/codec"
 	"github.com/zarrq/zarrq/internal/pool"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
 )
 
 // A member is a requested chunk of a shard.

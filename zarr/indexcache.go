@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zarrq/zarrq/internal/codec"
 	"github.com/zarrq/zarrq/internal/lru"
 	"github.com/zarrq/zarrq/internal/settle"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
 )
 
 const indexCacheBytes = 32 << 20

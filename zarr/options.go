@@ -4,8 +4,8 @@ import (
 	"errors"
 	"math"
 
-	"github.com/zarrq/zarrq/internal/codec"
-	"github.com/zarrq/zarrq/internal/dtype"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // An Option changes how [Open] reads a store. It holds for every group and

@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/zarrq/zarrq/internal/codec"
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
+	"github.com/zarrq/zarrq/zarr/internal/codec"
 )
 
 // Read returns, in C order, the cells of the region that starts at start and

@@ -3,7 +3,7 @@ package blosc
 import (
 	"errors"
 
-	"github.com/zarrq/zarrq/internal/lz4"
+	"github.com/zarrq/zarrq/zarr/internal/lz4"
 )
 
 var errBloscLZ = errors.New("blosclz: the stream is damaged or of the wrong size")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zarrq/zarrq/internal/dtype"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // Whole codecs are tested in package zarr, on chunks that zarr-python wrote.

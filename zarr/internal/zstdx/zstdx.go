@@ -10,10 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/zarrq/zarrq/internal/pool"
 )
 
 // ErrTooLong means that the frames hold more bytes than the buffer does.
@@ -21,6 +22,8 @@ var ErrTooLong = errors.New("zstd: the data is longer than expected")
 
 // Slack is the spare capacity with which [DecodeSlack] is at its fastest.
 const Slack = 64
+
+const maxBlockSize = 128 << 10
 
 // A shared decoder would make its callers queue on a channel, so each takes its own.
 var decoders sync.Pool
@@ -56,9 +59,15 @@ func decodeAny(dst, src []byte) (n int, err error) {
 		}
 	}
 	out, err := d.DecodeAll(src, dst[:0:min(cap(dst), len(dst)+Slack)])
+	if err != nil && len(out) <= len(dst) && !errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+		// A block that passes the buffer's end fails as a damaged one does. Room for one more tells them apart.
+		room := pool.Get(len(dst) + maxBlockSize + Slack)
+		defer pool.Put(room)
+		out, err = d.DecodeAll(src, room[:0:len(room)])
+	}
 	decoders.Put(d)
 	switch {
-	case len(out) > len(dst) || outOfRoom(err):
+	case len(out) > len(dst) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return 0, ErrTooLong
 	case err != nil:
 		return 0, fmt.Errorf("zstd: %w", err)
@@ -66,9 +75,4 @@ func decodeAny(dst, src []byte) (n int, err error) {
 		copy(dst, out) // the decoder wanted more room than it used, and moved
 	}
 	return len(out), nil
-}
-
-// outOfRoom also knows the error for a match that passes the buffer's end, which has no value to compare with.
-func outOfRoom(err error) bool {
-	return err != nil && (errors.Is(err, zstd.ErrDecoderSizeExceeded) || strings.HasPrefix(err.Error(), "output bigger than"))
 }

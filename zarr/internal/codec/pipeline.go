@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/byterange"
-	"github.com/zarrq/zarrq/internal/dtype"
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
-	"github.com/zarrq/zarrq/internal/zstdx"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
+	"github.com/zarrq/zarrq/zarr/internal/zstdx"
 )
 
 // A Pipeline decodes the chunks of one array. It is immutable.
@@ -77,6 +77,8 @@ type stage struct {
 	guess func(src []byte) int
 	// isBlosc marks the built-in Blosc codec.
 	isBlosc bool
+	// namesErrors is set if the errors of decode start with the codec's name.
+	namesErrors bool
 }
 
 // Raw reports whether the stored bytes are the cells themselves.
@@ -139,20 +141,27 @@ func (p *Pipeline) Decode(dst, src []byte) (out, owned []byte, err error) {
 			pool.Put(owned)
 			owned = src
 		}
-		if errors.Is(err, io.ErrShortBuffer) {
-			err = s.decoded.exceeded()
-		} else if err == nil {
-			err = s.decoded.check(len(src))
-		}
-		if err != nil {
+		if err = s.verdict(len(src), err); err != nil {
 			pool.Put(owned)
-			if !strings.HasPrefix(err.Error(), s.name+": ") {
-				err = fmt.Errorf("%s: %w", s.name, err)
-			}
 			return nil, nil, err
 		}
 	}
 	return src, owned, nil
+}
+
+// verdict returns the error, if any, of a stage that gave n bytes or failed with err.
+func (s *stage) verdict(n int, err error) error {
+	switch {
+	case errors.Is(err, io.ErrShortBuffer):
+		err = s.decoded.exceeded()
+	case err == nil:
+		if err = s.decoded.check(n); err == nil {
+			return nil
+		}
+	case s.namesErrors:
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.name, err)
 }
 
 // decodePooled decodes into a buffer from the pool. Where the length is not

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
@@ -61,7 +60,7 @@ func checkDirect(t *testing.T, frame []byte, size int) (accepted bool) {
 	}
 	want := make([]byte, size)
 	m, err := decodeAny(want, frame)
-	if err != nil && strings.Contains(err.Error(), "match offset") {
+	if header := new(zstd.Header); err != nil && header.Decode(frame) == nil && !header.SingleSegment && header.WindowSize < uint64(n) {
 		return true // like C zstd, we take a match from before the window if it is still in the output
 	}
 	if err != nil || !bytes.Equal(want[:m], got[:n]) {

@@ -1,9 +1,9 @@
 package codec
 
 import (
-	"github.com/zarrq/zarrq/internal/dtype"
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // wide is a type that holds every number of one kind exactly.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/byterange"
-	"github.com/zarrq/zarrq/internal/dtype"
 	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/pool"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // A Shard is a grid of inner chunks and an index of where they are stored.

@@ -21,7 +21,7 @@ func sample(n int) []byte {
 }
 
 // encode returns a frame with a checksum. A streamed one does not state its size.
-func encode(t *testing.T, plain []byte, streamed bool) []byte {
+func encode(t testing.TB, plain []byte, streamed bool) []byte {
 	t.Helper()
 	var frame bytes.Buffer
 	w, err := zstd.NewWriter(&frame, zstd.WithEncoderConcurrency(1), zstd.WithZeroFrames(true))
@@ -99,4 +99,30 @@ func TestBombIsNotInflated(t *testing.T) {
 	if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrTooLong) || used > 4<<20 {
 		t.Errorf("allocated %d bytes: %v", used, err)
 	}
+}
+
+// FuzzAgainstLibrary requires that whatever the library reads is read alike, or is too long for the buffer.
+func FuzzAgainstLibrary(f *testing.F) {
+	for _, n := range []int{1, 300, 5000} {
+		f.Add(encode(f, sample(n), false), uint16(n))
+		f.Add(encode(f, sample(n), true), uint16(n/2))
+	}
+	library, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(1<<24))
+	if err != nil {
+		f.Fatal(err)
+	}
+	defer library.Close()
+	f.Fuzz(func(t *testing.T, frame []byte, size uint16) {
+		dst := make([]byte, size, int(size)+Slack)
+		n, err := DecodeSlack(dst, frame)
+		switch want, refused := library.DecodeAll(frame, nil); {
+		case refused != nil || len(frame) == 0:
+		case len(want) > len(dst):
+			if !errors.Is(err, ErrTooLong) {
+				t.Fatalf("%d bytes in a buffer of %d: error %v", len(want), size, err)
+			}
+		case err != nil || !bytes.Equal(dst[:n], want):
+			t.Fatalf("error %v, or other bytes than the library gives", err)
+		}
+	})
 }

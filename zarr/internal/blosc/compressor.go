@@ -10,8 +10,8 @@ import (
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zlib"
 
-	"github.com/zarrq/zarrq/internal/lz4"
-	"github.com/zarrq/zarrq/internal/zstdx"
+	"github.com/zarrq/zarrq/zarr/internal/lz4"
+	"github.com/zarrq/zarrq/zarr/internal/zstdx"
 )
 
 // A compressor is the format of a frame's streams, by its number in the header.

@@ -13,18 +13,18 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/zarrq/zarrq/internal/blosc"
-	"github.com/zarrq/zarrq/internal/lz4"
-	"github.com/zarrq/zarrq/internal/zstdx"
+	"github.com/zarrq/zarrq/zarr/internal/blosc"
+	"github.com/zarrq/zarrq/zarr/internal/lz4"
+	"github.com/zarrq/zarrq/zarr/internal/zstdx"
 )
 
 // Frames say how they were compressed, so only raw LZMA needs its configuration.
 var compressors = map[string]stage{
-	"blosc": {decode: decodeBlosc, guess: guessBlosc, isBlosc: true},
-	"zstd":  {decode: decodeZstd, guess: guessZstd},
+	"blosc": {decode: decodeBlosc, guess: guessBlosc, isBlosc: true, namesErrors: true},
+	"zstd":  {decode: decodeZstd, guess: guessZstd, namesErrors: true},
 	"gzip":  {decode: decodeGzip, guess: guessGzip},
 	"zlib":  {decode: decodeZlib},
-	"lz4":   {decode: decodeLZ4, guess: guessLZ4},
+	"lz4":   {decode: decodeLZ4, guess: guessLZ4, namesErrors: true},
 	"bz2":   {decode: decodeBzip2},
 	"lzma":  {decode: decodeLZMA},
 }
@@ -83,12 +83,12 @@ func guessGzip(src []byte) int { return guessLZ4(src[max(len(src)-4, 0):]) }
 
 func decodeLZ4(dst, src []byte) (int, error) {
 	if len(src) <= 4 {
-		return 0, io.ErrUnexpectedEOF
+		return 0, fmt.Errorf("lz4: %w", io.ErrUnexpectedEOF)
 	}
 	size := int64(binary.LittleEndian.Uint32(src))
 	switch {
 	case size > 255*int64(len(src)):
-		return 0, fmt.Errorf("a block of %d bytes cannot hold %d", len(src), size)
+		return 0, fmt.Errorf("lz4: a block of %d bytes cannot hold %d", len(src), size)
 	case size > int64(len(dst)):
 		return 0, io.ErrShortBuffer
 	}

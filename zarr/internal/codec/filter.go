@@ -8,9 +8,9 @@ import (
 	"io"
 	"math"
 
-	"github.com/zarrq/zarrq/internal/dtype"
 	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/kernel"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // The filters of numcodecs. Their arithmetic is NumPy's, so that each bit agrees.

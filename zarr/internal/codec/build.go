@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/byterange"
-	"github.com/zarrq/zarrq/internal/dtype"
 	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/kernel"
+	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // A Spec is one codec as metadata names it.

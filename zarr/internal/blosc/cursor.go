@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/zarrq/zarrq/internal/kernel"
-	"github.com/zarrq/zarrq/internal/lz4"
 	"github.com/zarrq/zarrq/internal/pool"
-	"github.com/zarrq/zarrq/internal/zstdx"
+	"github.com/zarrq/zarrq/zarr/internal/lz4"
+	"github.com/zarrq/zarrq/zarr/internal/zstdx"
 )
 
 type shuffle uint8

@@ -1,4 +1,4 @@
-package bench
+package blosc_test
 
 import (
 	"archive/zip"
@@ -10,10 +10,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 	pierrec "github.com/pierrec/lz4/v4"
 
-	"github.com/zarrq/zarrq/internal/blosc"
-	"github.com/zarrq/zarrq/internal/lz4"
 	"github.com/zarrq/zarrq/internal/pool"
-	"github.com/zarrq/zarrq/internal/zstdx"
+	"github.com/zarrq/zarrq/zarr/internal/blosc"
+	"github.com/zarrq/zarrq/zarr/internal/lz4"
+	"github.com/zarrq/zarrq/zarr/internal/zstdx"
 )
 
 func codecCheck(b *testing.B, err error) {
@@ -24,7 +24,7 @@ func codecCheck(b *testing.B, err error) {
 
 // codecFrame returns a float32 field as C Blosc stored it, and its bytes.
 func codecFrame(b *testing.B, name string) (frame, plain []byte) {
-	archive, err := zip.OpenReader("../internal/blosc/testdata/frames.zip")
+	archive, err := zip.OpenReader("testdata/frames.zip")
 	codecCheck(b, err)
 	defer archive.Close()
 	names, err := fs.Glob(archive, "field-"+name+"-*")
@@ -109,19 +109,25 @@ func BenchmarkCodecLZ4(b *testing.B) {
 	})
 }
 
-// BenchmarkCodecZstd decodes a field that was not shuffled, which is what Zarr v3 stores by default.
+// BenchmarkCodecZstd compares decoders on a field that was not shuffled, which is what Zarr v3 stores by default.
 func BenchmarkCodecZstd(b *testing.B) {
 	_, plain := codecFrame(b, "lz4-byte")
-	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression))
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderCRC(false), zstd.WithEncoderLevel(zstd.SpeedBetterCompression))
 	codecCheck(b, err)
 	frame := encoder.EncodeAll(plain, nil)
-	for _, decoder := range []struct {
-		name   string
-		decode func(dst, src []byte) (int, error)
-	}{{"exact", zstdx.Decode}, {"slack", zstdx.DecodeSlack}} {
-		codecRun(b, decoder.name, len(plain), func() error {
-			_, err := decoder.decode(plain, frame)
-			return err
-		})
-	}
+	codecRun(b, "zarrq", len(plain), func() error {
+		_, err := zstdx.DecodeSlack(plain, frame)
+		return err
+	})
+	codecRun(b, "zarrq-no-slack", len(plain), func() error {
+		_, err := zstdx.Decode(plain, frame)
+		return err
+	})
+	library, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false))
+	codecCheck(b, err)
+	defer library.Close()
+	codecRun(b, "klauspost", len(plain), func() error {
+		_, err := library.DecodeAll(frame, plain[:0])
+		return err
+	})
 }
