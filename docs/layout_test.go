@@ -84,7 +84,9 @@ func TestProgramsUseThePublicAPI(t *testing.T) {
 	for dir, names := range imports() {
 		for _, name := range names {
 			isProgram := strings.HasPrefix(dir, "cmd/") || strings.Contains(dir, "examples/")
-			if name == "C" || isProgram && strings.HasPrefix(name, "internal/") {
+			// The command and the library escape stored text in one way.
+			isShared := strings.HasPrefix(dir, "cmd/") && name == "internal/display"
+			if name == "C" || isProgram && strings.HasPrefix(name, "internal/") && !isShared {
 				t.Errorf("%s must not import %s", dir, name)
 			}
 		}

@@ -51,7 +51,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 		return exitFailure
 	}
 
-	a.say("zarrq: " + strings.TrimSpace(err.Error()))
+	a.fail(err)
 	if _, usage := errors.AsType[usageError](err); usage || !a.accepted {
 		a.say(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
 		return exitUsage

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/reader"
 )
 
@@ -28,8 +29,9 @@ func (a *app) completeColumns(cmd *cobra.Command, args []string, typed string) (
 	}
 	var found []string
 	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
+	// A name with a control character is left out, as its escaped form would name nothing.
 	offer := func(name string) {
-		if name = earlier + name; strings.HasPrefix(name, typed) && !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' }) {
+		if name = earlier + name; strings.HasPrefix(name, typed) && display.Printable(name) == name {
 			found = append(found, name)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/zarrq/zarrq/cmd/zarrq/internal/format"
 	"github.com/zarrq/zarrq/cmd/zarrq/internal/outfile"
+	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/reader"
 )
 
@@ -58,13 +58,22 @@ func (c *console) hideSecrets(args []string) {
 	}
 }
 
-// say writes a message to standard error. It may quote stored text.
+// say writes one line to standard error. It may quote stored text.
 func (c *console) say(message string) {
 	c.stopProgress()
 	for _, secret := range c.secrets {
 		message = strings.ReplaceAll(message, secret, "")
 	}
-	_, _ = fmt.Fprintln(c.stderr, format.Escape(message))
+	_, _ = fmt.Fprintln(c.stderr, display.Printable(message))
+}
+
+// fail shows an error.
+func (c *console) fail(err error) {
+	message, pointer := errorLines(err)
+	c.say("zarrq: " + message)
+	for _, line := range pointer {
+		c.say(line)
+	}
 }
 
 // warn shows the warnings that have not been shown yet.
@@ -72,14 +81,18 @@ func (c *console) warn(warnings []reader.Warning) {
 	for _, w := range warnings {
 		if !c.warned[w] {
 			c.warned[w] = true
-			c.say("warning: " + w.Message)
+			c.say("warning: " + withFlags(w.Message))
 		}
 	}
 }
 
-// print writes a report to standard output. It may quote stored text.
+// print writes a report to standard output. Line feeds are the report's own: it has escaped those of stored text.
 func (c *console) print(text string) error {
-	_, err := io.WriteString(resultWriter{c, c.stdout, c.outTerminal}, format.Escape(strings.TrimRight(text, "\n"))+"\n")
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = display.Printable(line)
+	}
+	_, err := io.WriteString(resultWriter{c, c.stdout, c.outTerminal}, strings.Join(lines, "\n")+"\n")
 	return err
 }
 

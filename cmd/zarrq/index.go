@@ -37,10 +37,10 @@ that are scattered over every chunk.`,
   zarrq index build rivers.zarr --columns gauge_id --kind values
   zarrq index build s3://bucket/era5.zarr --columns t2m --index era5.idx`,
 	}
-	var columns []string
+	var columns nameList
 	var stats string
 	kindName, pageSize := "chunks", count{least: 1}
-	cmd.Flags().StringSliceVar(&columns, "columns", nil, "`LIST` of the arrays to index (required)")
+	cmd.Flags().Var(&columns, "columns", "`LIST` of the arrays to index (required)")
 	choiceFlag(cmd, &kindName, "kind", "", "build this `KIND` of index", "chunks", "values")
 	cmd.Flags().Var(&pageSize, "page-size", "put `N` values in a page of kind values (default: 4096)")
 	statsFlag(cmd, &stats)
@@ -59,7 +59,7 @@ that are scattered over every chunk.`,
 		}
 		return a.writeIndex(ctx, location, stats, func(ds *reader.Dataset, g *gauge) (reader.Stats, error) {
 			return ds.BuildIndex(ctx, reader.BuildOptions{
-				Columns: trimmed(columns), Kind: kind, PageSize: int(pageSize.value), Progress: g.set,
+				Columns: columns, Kind: kind, PageSize: int(pageSize.value), Progress: g.set,
 			})
 		})
 	})

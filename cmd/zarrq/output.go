@@ -46,6 +46,7 @@ const (
 	formatCSV     = "csv"
 	formatJSONL   = "jsonl"
 	formatArrow   = "arrow"
+	formatFeather = "feather"
 	formatParquet = "parquet"
 	formatPNG     = "png"
 )
@@ -61,15 +62,17 @@ func impliedFormat(path string) (string, error) {
 		return formatJSONL, nil
 	case ".arrow", ".arrows", ".ipc":
 		return formatArrow, nil
+	case ".feather":
+		return formatFeather, nil
 	case ".parquet", ".pq":
 		return formatParquet, nil
 	case ".png":
 		return formatPNG, nil
 	default:
-		return "", usagef("the extension %s stands for no format; use .csv, .jsonl, .arrow, .parquet, .png or .txt, or give --format", ext)
+		return "", usagef("the extension %s stands for no format; use .csv, .jsonl, .arrow, .feather, .parquet, .png or .txt, or give --format", ext)
 	}
 }
 
 func isBinary(format string) bool {
-	return format == formatArrow || format == formatParquet || format == formatPNG
+	return format == formatArrow || format == formatFeather || format == formatParquet || format == formatPNG
 }

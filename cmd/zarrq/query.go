@@ -29,7 +29,7 @@ func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 	f.Var(single{&q.orderBy}, "order-by", "sort by this `KEY`: a selected column, then maybe desc; needs --limit or an aggregate")
 	f.VarP(&q.limit, "limit", "n", "stop after `N` rows")
 	f.Var(&q.partition, "partition", "give only part `I/N` of the rows, with I from 0")
-	choiceFlag(cmd, &q.format, "format", "f", "write in this `FORMAT`", formatTable, formatCSV, formatJSONL, formatArrow, formatParquet, formatPNG)
+	choiceFlag(cmd, &q.format, "format", "f", "write in this `FORMAT`", formatTable, formatCSV, formatJSONL, formatArrow, formatFeather, formatParquet, formatPNG)
 	f.VarP(single{&q.output}, "output", "o", "write to this `FILE`, whose extension implies the format")
 	statsFlag(cmd, &q.stats)
 	f.BoolVar(&q.csvVerbatim, "csv-verbatim", false, "put no ' before CSV text that a spreadsheet would run as a formula")

@@ -181,3 +181,21 @@ func TestStoredTextCannotSteerATerminal(t *testing.T) {
 		t.Errorf("Arrow on a terminal: exit %d, %d bytes", r.code, len(r.out))
 	}
 }
+
+func TestQuotedNamesInListsStayWhole(t *testing.T) {
+	var arrays []zarrtest.Array
+	for _, name := range []string{"t", "t ", "a,b", "sea-ice"} {
+		arrays = append(arrays, zarrtest.Array{Name: name, Shape: []int64{2}, Values: []int32{1, 2}})
+	}
+	writeStore(t, arrays...)
+	succeed(t, "index", "build", "s.zarr", "--columns", `"t ", "a,b", sea-ice`)
+	info := succeed(t, "index", "info", "s.zarr", "--format", "json")
+	for name, want := range map[string]bool{"t": false, "t ": true, "a,b": true, "sea-ice": true} {
+		if strings.Contains(info, `"name": "`+name+`"`) != want {
+			t.Errorf("%q is indexed: %t, in %s", name, !want, info)
+		}
+	}
+	if got := succeed(t, "query", "s.zarr", "--dims", `"x "`, "--select", `"x "`, "--format", "csv"); got != "x \n0\n1\n" {
+		t.Errorf("--dims gives %q", got)
+	}
+}

@@ -52,6 +52,8 @@ func (a *app) writeRows(ctx context.Context, ds *reader.Dataset, query reader.Qu
 	if err != nil {
 		if writeErr := s.buffer.Err(); writeErr != nil {
 			err = writeErr // without the encoder's additions
+		} else if flags.format == formatArrow {
+			_ = s.buffer.Flush() // it then stops just short of the end of a batch, which every reader notices
 		}
 		return s.stats, err
 	}
@@ -72,6 +74,8 @@ func (a *app) newWriter(out *format.Buffer, schema *arrow.Schema, flags *queryFl
 		return format.NewJSONL(out, schema)
 	case formatArrow:
 		return format.NewArrow(out, schema), nil
+	case formatFeather:
+		return format.NewFeather(out, schema)
 	case formatParquet:
 		return format.NewParquet(out, schema, max(int64(a.store.memory)/4, 1<<20))
 	default:

@@ -16,10 +16,11 @@ const defaultMemory = 512 << 20
 
 // storeFlags are the flags of every command: they say how to open a store.
 type storeFlags struct {
-	group, index  string
-	dims, headers []string
-	workers       count
-	memory        byteSize
+	group, index string
+	dims         nameList
+	headers      []string
+	workers      count
+	memory       byteSize
 
 	raw, noFillMask, noIndex, trustIndex                        bool
 	requireChunks, forbiddenIsAbsent, noConsolidated, anonymous bool
@@ -29,7 +30,7 @@ func (s *storeFlags) register(root *cobra.Command) {
 	s.memory, s.workers.least = defaultMemory, 1
 	f := root.PersistentFlags()
 	f.StringVar(&s.group, "group", "", "open the group at this `PATH` within the store")
-	f.StringSliceVar(&s.dims, "dims", nil, "`LIST` of dimension names for arrays that have none")
+	f.Var(&s.dims, "dims", "`LIST` of dimension names for arrays that have none")
 	f.BoolVar(&s.raw, "raw", false, "give stored values: no masking, unpacking or time decoding")
 	f.BoolVar(&s.noFillMask, "no-fill-mask", false, "do not take a Zarr v2 fill_value as missing")
 	f.StringVar(&s.index, "index", "", "folder or `URL` of the index (default: STORE.idx)")
@@ -60,7 +61,7 @@ func (s *storeFlags) options() ([]reader.Option, error) {
 		option reader.Option
 	}{
 		{s.group != "", reader.WithGroup(s.group)},
-		{len(s.dims) > 0, reader.WithDims(trimmed(s.dims)...)},
+		{len(s.dims) > 0, reader.WithDims(s.dims.unquoted()...)},
 		{s.raw, reader.WithRaw()},
 		{s.noFillMask, reader.WithoutFillMask()},
 		{s.index != "", reader.WithIndex(s.index)},

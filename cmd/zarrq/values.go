@@ -130,11 +130,38 @@ func (c choice) Set(text string) error {
 func (c choice) String() string { return *c.value }
 func (choice) Type() string     { return "word" }
 
-// trimmed returns names without the spaces that follow commas in a list.
-func trimmed(names []string) []string {
-	out := make([]string, len(names))
-	for i, name := range names {
-		out[i] = strings.TrimSpace(name)
+// A nameList is a flag of names between commas, which may be repeated. A name
+// keeps its double quotes, and with them its spaces and commas.
+type nameList []string
+
+func (l *nameList) Set(text string) error {
+	if text == "" {
+		return nil
 	}
-	return out
+	start, quoted := 0, false
+	for i, r := range text + "," {
+		if r == '"' {
+			quoted = !quoted
+		} else if r == ',' && !quoted {
+			*l, start = append(*l, strings.TrimSpace(text[start:i])), i+1
+		}
+	}
+	if quoted {
+		return errors.New("a quote is not closed")
+	}
+	return nil
+}
+
+func (l *nameList) String() string { return strings.Join(*l, ",") }
+func (*nameList) Type() string     { return "strings" }
+
+// unquoted returns the names themselves.
+func (l *nameList) unquoted() []string {
+	names := slices.Clone(*l)
+	for i, name := range names {
+		if strings.HasPrefix(name, `"`) && strings.HasSuffix(name, `"`) {
+			names[i] = strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
+		}
+	}
+	return names
 }

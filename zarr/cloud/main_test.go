@@ -131,7 +131,7 @@ func wantNoBucket(t *testing.T, store zarr.Store) {
 func wantNoCredentials(t *testing.T, url string, opts ...cloud.Option) {
 	t.Helper()
 	_, err := cloud.Open(t.Context(), url, opts...)
-	wantFault(t, err, "--anonymous")
+	wantFault(t, err, "WithAnonymous")
 	if !errors.Is(err, cloud.ErrNoCredentials) {
 		t.Errorf("%v is not ErrNoCredentials", err)
 	}

@@ -23,7 +23,7 @@ import (
 var ErrNoCredentials = errors.New("no usable credentials")
 
 func noCredentials(cause error) error {
-	return fmt.Errorf("%w; if the bucket is public, use --anonymous (cloud.WithAnonymous in Go): %w",
+	return fmt.Errorf("%w; if the bucket is public, use cloud.WithAnonymous: %w",
 		ErrNoCredentials, remote.Scrub(cause))
 }
 

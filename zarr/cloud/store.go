@@ -184,7 +184,7 @@ func (s *store) fail(key string, err error) error {
 		err = fmt.Errorf("no such bucket, or none that may be read (%w)", err)
 	}
 	if denied && status.Code != "InvalidObjectState" && !s.anonymous {
-		err = fmt.Errorf("%w; if the bucket is public, try --anonymous", err)
+		err = fmt.Errorf("%w; if the bucket is public, try cloud.WithAnonymous", err)
 	}
 	return fmt.Errorf("%s%s: %w", s.name, key, err)
 }

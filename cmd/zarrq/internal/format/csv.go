@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/zarrq/zarrq/internal/display"
 )
 
 // CSVOptions says how stored text is written.
@@ -74,7 +76,7 @@ func (o CSVOptions) appendText(dst []byte, s string) []byte {
 		var part string
 		part, s, more = strings.Cut(s, `"`)
 		if o.Escape {
-			dst = appendEscaped(dst, part)
+			dst = display.AppendPrintable(dst, part)
 		} else {
 			dst = append(dst, part...)
 		}

@@ -1,5 +1,5 @@
 // Package format writes Arrow record batches as an aligned table, CSV, JSON
-// lines, an Arrow IPC stream or Parquet.
+// lines, an Arrow IPC stream or file, or Parquet.
 package format
 
 import (

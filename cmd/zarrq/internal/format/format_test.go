@@ -20,6 +20,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/zarrq/zarrq/internal/display"
 )
 
 type maker func(*Buffer, *arrow.Schema) (Writer, error)
@@ -268,11 +270,8 @@ func TestControlCharactersAreEscaped(t *testing.T) {
 	const text = "\"\\\x00\x1b\x7f\u009b\u202e\r\n\té"
 	quoted := appendJSONString(nil, text)
 	var back string
-	if err := json.Unmarshal(quoted, &back); err != nil || back != text || bytes.ContainsFunc(quoted, steersTerminal) {
+	if err := json.Unmarshal(quoted, &back); err != nil || back != text || display.Printable(string(quoted)) != string(quoted) {
 		t.Errorf("JSON %q reads back as %q, %v", quoted, back, err)
-	}
-	if got, want := Escape(text), `"\\u0000\u001b\u007f\u009b\u202e\r`+"\n\té"; got != want {
-		t.Errorf("Escape gives %q, want %q", got, want)
 	}
 }
 

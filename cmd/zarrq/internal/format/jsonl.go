@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/zarrq/zarrq/internal/display"
 )
 
 type jsonWriter struct {
@@ -60,7 +62,7 @@ func appendJSONString(dst []byte, s string) []byte {
 		case r >= ' ' && r <= '~':
 			dst = append(dst, byte(r))
 		default:
-			dst = appendRune(dst, r)
+			dst = display.AppendPrintable(dst, string(r))
 		}
 	}
 	return append(dst, '"')

@@ -7,6 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/rivo/uniseg"
+
+	"github.com/zarrq/zarrq/internal/display"
 )
 
 const (
@@ -38,7 +40,7 @@ type tableWriter struct {
 // NewTable returns a Writer of aligned columns under their names and units.
 // Control characters are always escaped.
 func NewTable(out *Buffer, schema *arrow.Schema) (Writer, error) {
-	d := &dialect{null: "null", pair: [3]string{"(", "", "j)"}, signed: true, text: appendEscaped, binary: appendHex}
+	d := &dialect{null: "null", pair: [3]string{"(", "", "j)"}, signed: true, text: display.AppendPrintable, binary: appendHex}
 	columns, err := d.columns(schema)
 	if err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func NewTable(out *Buffer, schema *arrow.Schema) (Writer, error) {
 		float := arrow.IsFloating(t.ID())
 		w.layout = append(w.layout, tableColumn{text: !float && !arrow.IsInteger(t.ID()), float: float})
 		unit, _ := field.Metadata.GetValue("units")
-		names, units = append(names, appendEscaped(nil, field.Name)), append(units, appendEscaped(nil, unit))
+		names, units = append(names, display.AppendPrintable(nil, field.Name)), append(units, display.AppendPrintable(nil, unit))
 	}
 	w.heading = [][][]byte{names}
 	if slices.ContainsFunc(units, func(unit []byte) bool { return len(unit) > 0 }) {

@@ -5,8 +5,6 @@ import (
 	"math"
 	"strconv"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -92,47 +90,4 @@ func appendFraction(dst []byte, nanos uint64) []byte {
 
 func appendHex(dst, b []byte) []byte {
 	return hex.AppendEncode(append(dst, "0x"...), b)
-}
-
-// steersTerminal reports whether r is a control character, or one that breaks
-// or reorders the line.
-func steersTerminal(r rune) bool {
-	return unicode.IsControl(r) || r >= '\u2028' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
-}
-
-// appendRune writes r, or its escape in JSON's syntax if it steers a terminal.
-func appendRune(dst []byte, r rune) []byte {
-	const digits = "0123456789abcdef"
-	switch {
-	case !steersTerminal(r):
-		return utf8.AppendRune(dst, r)
-	case r == '\n':
-		return append(dst, `\n`...)
-	case r == '\r':
-		return append(dst, `\r`...)
-	case r == '\t':
-		return append(dst, `\t`...)
-	}
-	return append(dst, '\\', 'u', digits[r>>12], digits[r>>8&15], digits[r>>4&15], digits[r&15])
-}
-
-func appendEscaped(dst []byte, s string) []byte {
-	for _, r := range s {
-		dst = appendRune(dst, r)
-	}
-	return dst
-}
-
-// Escape makes lines of text safe to show on a terminal. It keeps line feeds
-// and tabs, and JSON stays JSON.
-func Escape(s string) string {
-	dst := make([]byte, 0, len(s))
-	for _, r := range s {
-		if r == '\n' || r == '\t' {
-			dst = append(dst, byte(r))
-		} else {
-			dst = appendRune(dst, r)
-		}
-	}
-	return string(dst)
 }
