@@ -39,3 +39,16 @@ apt_command() {
   ((EUID == 0)) || apt=(sudo "${apt[@]}")
   { "${apt[@]}" update && "${apt[@]}" install --yes --no-install-recommends "$@"; } >&2 || die "could not install $*"
 }
+
+# need_commit COMMIT fetches the rest of a shallow clone, if that lacks the commit.
+need_commit() {
+  git cat-file -e "$1^{commit}" 2>/dev/null && return
+  [[ $(git rev-parse --is-shallow-repository) == false ]] || git fetch --quiet --unshallow || true
+  git cat-file -e "$1^{commit}" 2>/dev/null || die "this clone does not have commit $1"
+}
+
+# nested_modules lists the folders of the modules that users import, other than the root. Run it in a checkout's root.
+nested_modules() {
+  find . -mindepth 2 -name go.mod -not -path './.*' -not -path '*/internal/*' -not -path '*/examples/*' -not -path '*/testdata/*' |
+    sed 's,^\./,,; s,/go\.mod$,,' | sort
+}
