@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/zarrq/zarrq/internal/guard"
 )
 
 // maxRequests is the most reads that one step of a call has under way.
@@ -156,9 +156,9 @@ func (c *Catalog) read(ctx context.Context, name string, offset, length int64) (
 // inParallel calls work for each i below n, and returns the first error.
 func inParallel(ctx context.Context, n int, work func(ctx context.Context, i int) error) error {
 	if n == 1 {
-		return work(ctx, 0)
+		return guard.Do(func() error { return work(ctx, 0) })
 	}
-	g, inner := errgroup.WithContext(ctx)
+	g, inner := guard.WithContext(ctx)
 	g.SetLimit(maxRequests)
 	for i := 0; i < n && inner.Err() == nil; i++ {
 		g.Go(func() error { return work(inner, i) })

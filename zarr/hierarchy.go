@@ -8,14 +8,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/internal/meter"
 	"github.com/zarrq/zarrq/internal/pool"
 )
 
 // A hierarchy is what the nodes of one [Open] share. All their requests go
-// through it, to be limited and counted.
+// through it, to be limited and counted, and for a panic in the store to become an error.
 type hierarchy struct {
 	config
 	store   Store
@@ -48,12 +47,13 @@ func (h *hierarchy) acquire(ctx context.Context) error {
 
 func (h *hierarchy) release() { <-h.slots }
 
-func (h *hierarchy) get(ctx context.Context, key string, req Request) (Object, error) {
+func (h *hierarchy) get(ctx context.Context, key string, req Request) (obj Object, err error) {
 	if err := h.acquire(ctx); err != nil {
 		return Object{}, err
 	}
 	defer h.release()
-	obj, err := h.store.Get(ctx, key, req)
+	defer guard.Recover(&err)
+	obj, err = h.store.Get(ctx, key, req)
 	meter.Request(ctx, len(obj.Data))
 	if err == nil && req.Limit > 0 && int64(len(obj.Data)) > req.Limit {
 		return Object{}, fmt.Errorf("%w of %d bytes", ErrTooLarge, req.Limit)
@@ -90,7 +90,7 @@ func (h *hierarchy) getPooled(ctx context.Context, key string, req Request) (obj
 	return obj, owned, nil
 }
 
-func (h *hierarchy) stat(ctx context.Context, key string) (Info, error) {
+func (h *hierarchy) stat(ctx context.Context, key string) (_ Info, err error) {
 	statter, ok := h.store.(Statter)
 	if !ok {
 		obj, err := h.get(ctx, key, Request{Length: 1})
@@ -100,12 +100,13 @@ func (h *hierarchy) stat(ctx context.Context, key string) (Info, error) {
 		return Info{}, err
 	}
 	defer h.release()
+	defer guard.Recover(&err)
 	meter.Request(ctx, 0)
 	return statter.Stat(ctx, key)
 }
 
 // list fails with ErrCannotList if the store has no listing or denies it.
-func (h *hierarchy) list(ctx context.Context, dir string, recursive bool, visit func(Entry)) error {
+func (h *hierarchy) list(ctx context.Context, dir string, recursive bool, visit func(Entry)) (err error) {
 	lister, ok := h.store.(Lister)
 	if !ok {
 		return ErrCannotList
@@ -114,8 +115,9 @@ func (h *hierarchy) list(ctx context.Context, dir string, recursive bool, visit 
 		return err
 	}
 	defer h.release()
+	defer guard.Recover(&err)
 	meter.Request(ctx, 0)
-	err := lister.List(ctx, dir, recursive, func(e Entry) error {
+	err = lister.List(ctx, dir, recursive, func(e Entry) error {
 		visit(e)
 		return nil
 	})
@@ -160,7 +162,7 @@ func inParallel(ctx context.Context, n, workers int, job func(ctx context.Contex
 		return nil
 	}
 	var next atomic.Int64
-	group, shared := errgroup.WithContext(ctx)
+	group, shared := guard.WithContext(ctx)
 	for range min(n, workers) {
 		group.Go(func() error {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {

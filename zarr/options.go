@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/zarr/internal/codec"
 	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
@@ -106,16 +107,19 @@ func WithCodec(name string, build func(CodecSpec) (Decoder, error)) Option {
 		if c.codecs == nil {
 			c.codecs = map[string]codec.Custom{}
 		}
-		c.codecs[codec.PlainName(name)] = func(config map[string]any, t dtype.Type, shape []int) (func(dst, src []byte) (int, error), error) {
+		c.codecs[codec.PlainName(name)] = func(config map[string]any, t dtype.Type, shape []int) (_ func(dst, src []byte) (int, error), err error) {
+			defer guard.Recover(&err)
 			var decode Decoder
-			var err error
 			if build != nil {
 				decode, err = build(CodecSpec{Config: config, DataType: dataTypeOf(t), Shape: convertInts[int64](shape)})
 			}
 			if decode == nil && err == nil {
 				err = errors.New("WithCodec supplied no decoder")
 			}
-			return decode, err
+			return func(dst, src []byte) (_ int, err error) {
+				defer guard.Recover(&err)
+				return decode(dst, src)
+			}, err
 		}
 	}
 }

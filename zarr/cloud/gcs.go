@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2/google"
 	"google.golang.org/api/option"
 
+	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/internal/remote"
 )
 
@@ -55,11 +56,12 @@ func googleTokens(ctx context.Context, c config) (oauth2.TokenSource, error) {
 	var creds *google.Credentials
 	done := make(chan error, 1)
 	go func() {
-		var err error
-		if creds, err = google.FindDefaultCredentials(lasting, storage.ScopeReadOnly); err == nil {
-			_, err = creds.TokenSource.Token()
-		}
-		done <- err
+		done <- guard.Do(func() (err error) {
+			if creds, err = google.FindDefaultCredentials(lasting, storage.ScopeReadOnly); err == nil {
+				_, err = creds.TokenSource.Token()
+			}
+			return err
+		})
 	}()
 	select {
 	case <-ctx.Done():

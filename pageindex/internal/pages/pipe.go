@@ -4,7 +4,7 @@ import (
 	"context"
 	"unsafe"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/zarrq/zarrq/internal/guard"
 )
 
 const (
@@ -73,7 +73,7 @@ func (b *batch[K]) passTo(sink Sink[K], m *merger[K]) error {
 // feeds the sink. Whichever has time to spare compares the keys, which does not
 // change the order. It returns the first error, once both have ended.
 func MergeBeside[K Key](ctx context.Context, sources []Source[K], sink Sink[K]) error {
-	g, ctx := errgroup.WithContext(ctx)
+	g, ctx := guard.WithContext(ctx)
 	full, free := make(chan batch[K], pipeDepth), make(chan batch[K], pipeDepth)
 	for range pipeDepth - 1 {
 		free <- batch[K]{}
