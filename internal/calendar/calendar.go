@@ -26,18 +26,19 @@ const (
 
 var calendarNames = [...]string{"proleptic_gregorian", "standard", "noleap", "all_leap", "360_day", "julian"}
 
-// Parse returns the calendar that has this CF name or alias, in any letter case.
+// Parse returns the calendar that has this CF name or alias, in any letter case. The
+// dates of "tai" and "utc" are Gregorian; leap seconds are left to the caller.
 func Parse(name string) (Calendar, bool) {
 	switch strings.ToLower(strings.TrimSpace(name)) {
-	case "proleptic_gregorian":
+	case "proleptic_gregorian", "tai", "utc":
 		return ProlepticGregorian, true
 	case "standard", "gregorian":
 		return Standard, true
-	case "noleap", "no_leap", "365_day":
+	case "noleap", "no_leap", "365_day", "365_days", "365":
 		return NoLeap, true
-	case "all_leap", "366_day":
+	case "all_leap", "allleap", "366_day", "366_days", "366":
 		return AllLeap, true
-	case "360_day":
+	case "360_day", "360_days", "360":
 		return Day360, true
 	case "julian":
 		return Julian, true

@@ -27,8 +27,11 @@ type Variable struct {
 	Attrs map[string]any
 	// Owner holds the attributes of the array whose bounds this one is, or is nil.
 	Owner map[string]any
-	// Fill is one stored cell, set only where the array's fill_value also means missing.
+	// Fill is one stored cell or text, set only where the array's fill_value also means missing.
+	// On text and on a coordinate it masks nothing if it is zero, "0" or empty: those are writers' defaults.
 	Fill []byte
+	// IsCoordinate says that the array is the coordinate of a dimension.
+	IsCoordinate bool
 	// Raw turns CF decoding off. NaN is then a value, though NaT is still null.
 	Raw bool
 }
@@ -57,6 +60,7 @@ type Decoder struct {
 	missing missing
 	scaled  bool       // scale_factor or add_offset applies
 	ticks   *tickScale // for times and durations
+	leaps   bool       // the stored times count leap seconds
 	used    []string   // attributes that no longer describe the output
 }
 
@@ -178,6 +182,9 @@ func (d *Decoder) Signature() string {
 	}
 	if d.IsTime {
 		fmt.Fprintf(&b, " calendar=%v", d.Clock.Calendar)
+	}
+	if d.leaps {
+		fmt.Fprintf(&b, " leaps=%d", len(leapMidnights))
 	}
 	return b.String()
 }

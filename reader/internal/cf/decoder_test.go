@@ -308,6 +308,7 @@ func TestSignatureFollowsMeaning(t *testing.T) {
 		``, `"_FillValue": 1`, `"_FillValue": 2`, `"_Unsigned": "true"`, `"scale_factor": 1`, `"scale_factor": 1.0000000000000002`, `"add_offset": 1`,
 		`"units": "days since 1970-01-01"`, `"units": "hours since 1970-01-01"`, `"units": "days since 1970-01-02"`,
 		`"units": "days since 1970-01-01", "calendar": "noleap"`, `"units": "days", "dtype": "timedelta64[us]"`,
+		`"units": "days since 1970-01-01", "calendar": "tai"`, `"units": "days since 1970-01-01", "calendar": "utc"`,
 	} {
 		variables = append(variables, Variable{Type: int16s, Attrs: attrs(members)})
 	}

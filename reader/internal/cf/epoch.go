@@ -3,6 +3,7 @@ package cf
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/calendar"
@@ -15,9 +16,9 @@ type instant struct{ seconds, nanos int64 }
 const maxYearDigits = 7
 
 // parseEpoch reads the date after "since", whose spaces are single. Nothing in
-// it is ignored: what is not understood is an error.
-func parseEpoch(text string, c calendar.Calendar) (instant, error) {
-	s := scanner{strings.ToLower(text)}
+// it is ignored: what is not understood is an error. If leaps is set, the result counts leap seconds.
+func parseEpoch(text string, c calendar.Calendar, leaps bool) (instant, error) {
+	s := scanner{numberMonth(strings.ToLower(text))}
 	date, ok := s.date()
 	if !ok {
 		return instant{}, fmt.Errorf("%.60q is not a date of the form year-month-day", text)
@@ -26,16 +27,43 @@ func parseEpoch(text string, c calendar.Calendar) (instant, error) {
 	if err != nil {
 		return instant{}, err
 	}
-	seconds, err := c.Seconds(date)
-	if err != nil {
-		return instant{}, err
-	}
 	rest := s.rest
 	offset, ok := s.zone(hasClock)
 	if !ok {
 		return instant{}, fmt.Errorf("%.40q is not UTC or an offset from it", strings.TrimSpace(rest))
 	}
-	return instant{seconds - offset, int64(date.Nano)}, nil
+	if leaps {
+		seconds, err := countLeaps(date, offset)
+		return instant{seconds, int64(date.Nano)}, err
+	}
+	seconds, err := c.Seconds(date)
+	return instant{seconds - offset, int64(date.Nano)}, err
+}
+
+const monthPattern = `(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|` +
+	`sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
+
+// namedMonths match 01-jan-2000, 2000-jan-01 and jan 1, 2000. The year has four digits, or it could be the day.
+var namedMonths = [...]*regexp.Regexp{
+	regexp.MustCompile(`^(?P<day>\d\d?)[-/ ]?` + monthPattern + `[-/ ]?(?P<year>\d{4})(?P<rest>\D.*|)$`),
+	regexp.MustCompile(`^(?P<year>\d{4})[-/ ]` + monthPattern + `[-/ ](?P<day>\d\d?)(?P<rest>\D.*|)$`),
+	regexp.MustCompile(`^` + monthPattern + `\.?[- ](?P<day>\d\d?),?[- ](?P<year>\d{4})(?P<rest>\D.*|)$`),
+}
+
+// numberMonth rewrites a date that has the name of a month as year-month-day.
+func numberMonth(text string) string {
+	for _, form := range namedMonths {
+		if m := form.FindStringSubmatch(text); m != nil {
+			part := func(name string) string { return m[form.SubexpIndex(name)] }
+			month := strings.Index("jan feb mar apr may jun jul aug sep oct nov dec", part("month")[:3])/4 + 1
+			rest := part("rest")
+			if clock, ok := strings.CutPrefix(rest, ":"); ok { // as Ferret writes it
+				rest = " " + clock
+			}
+			return fmt.Sprintf("%s-%d-%s%s", part("year"), month, part("day"), rest)
+		}
+	}
+	return text
 }
 
 // A scanner holds the text that is still to be read.
@@ -119,6 +147,10 @@ func (s *scanner) clock(d *calendar.Date) (found bool, err error) {
 			return true, errors.New("the date is finer than a nanosecond")
 		}
 		d.Nano = decimal((fraction + "000000000")[:9])
+	}
+	// CF lets a zone go without its sign. Only after the seconds can it be no part of the time.
+	if zone, ok := strings.CutPrefix(next.rest, " "); ok && hasSeconds && strings.IndexAny(zone, "0123456789") == 0 {
+		next.rest = "+" + zone
 	}
 	*s = next
 	return true, nil

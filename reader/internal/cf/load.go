@@ -22,7 +22,9 @@ func (d *Decoder) Load(v *vec.Vector) error {
 	var err error
 	switch {
 	case d.ticks != nil:
-		err = d.loadTicks(v)
+		if err = d.loadTicks(v); err == nil && d.leaps {
+			d.dropLeaps(v)
+		}
 	case d.Loaded == vec.Bool && d.Stored != vec.Bool:
 		for i, x := range v.Data {
 			v.Data[i] = min(x, 1)

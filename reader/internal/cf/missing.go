@@ -53,12 +53,18 @@ func (d *Decoder) readMissing(v Variable) error {
 		}
 	}
 	if v.Fill != nil && !v.Raw {
-		zero := string(make([]byte, d.number.Width()))
-		hidden := slices.Contains(c.values, zero)
-		if err := c.addCell(v.Fill); err != nil {
+		fill := collector{stored: d.Stored, number: d.number}
+		if err := fill.addCell(v.Fill); err != nil {
 			return err
 		}
-		d.HidesZeros = d.number != vec.Text && !hidden && slices.Contains(c.values, zero)
+		for _, value := range fill.values {
+			isText := d.number == vec.Text
+			isZero := strings.Trim(value, "\x00") == "" || isText && value == "0"
+			if !isZero || !isText && !v.IsCoordinate {
+				d.HidesZeros = d.HidesZeros || isZero && !slices.Contains(c.values, value)
+				c.values = append(c.values, value)
+			}
+		}
 	}
 	slices.Sort(c.values)
 	c.values = slices.Compact(c.values)

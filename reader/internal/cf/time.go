@@ -1,6 +1,7 @@
 package cf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -32,11 +33,13 @@ func (d *Decoder) readTime() {
 }
 
 func (d *Decoder) readDate(unit, date string) error {
-	c := calendar.Standard
+	c, leaps := calendar.Standard, false
 	if value, ok := d.attrs.get("calendar"); ok && value != "" {
-		if c, ok = calendar.Parse(d.attrs.text("calendar")); !ok {
+		name := cmp.Or(d.attrs.text("calendar"), jsonx.Text(value)) // 360 may be a number
+		if c, ok = calendar.Parse(name); !ok {
 			return fmt.Errorf("the calendar %.40s is not supported", jsonx.Text(value))
 		}
+		leaps = strings.EqualFold(name, "utc")
 	} else if _, ok := d.attrs.get("month_lengths"); ok {
 		return errors.New("calendars defined by month_lengths are not supported")
 	}
@@ -44,16 +47,16 @@ func (d *Decoder) readDate(unit, date string) error {
 	if err != nil {
 		return err
 	}
-	epoch, err := parseEpoch(date, c)
+	epoch, err := parseEpoch(date, c, leaps)
 	if err != nil {
 		return err
 	}
 	tick := arrow.Microsecond
-	if step == time.Nanosecond || epoch.nanos%1000 != 0 {
+	if step%time.Microsecond != 0 || epoch.nanos%1000 != 0 {
 		tick = arrow.Nanosecond
 	}
 	d.ticks = newTickScale(tick, big.NewInt(int64(step/tick.Multiplier())), 1, epoch)
-	d.IsTime, d.Clock = true, calendar.NewClock(c, tick)
+	d.IsTime, d.Clock, d.leaps = true, calendar.NewClock(c, tick), leaps
 	return nil
 }
 

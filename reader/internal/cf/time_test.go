@@ -62,6 +62,14 @@ func TestEpochs(t *testing.T) {
 		"2000-07-04 00:00:00.0000000000": "2000-07-04T00:00:00",
 		"2000-07-04 00:00:00.000000001":  "2000-07-04T00:00:00.000000001",
 		"2000-07-04 00:00:00.0000000001": "finer than a nanosecond",
+		"01-JAN-2000":                    "2000-01-01T00:00:00",
+		"15-Dec-1901:06:30:00":           "1901-12-15T06:30:00",
+		"4 July 2000 12:00 UTC":          "2000-07-04T12:00:00",
+		"2000-Sep-04T12":                 "2000-09-04T12:00:00",
+		"March 4, 2000":                  "2000-03-04T00:00:00",
+		"2000-07-04 12:00:00 5:30":       "2000-07-04T06:30:00",
+		"01-JAN-00":                      "year-month-day",
+		"30-FEB-2000":                    "not a date of the standard calendar",
 		"0000-01-01":                     "not a date of the standard calendar",
 		"1582-10-10":                     "not a date of the standard calendar",
 		"2001-02-29":                     "not a date of the standard calendar",
@@ -122,7 +130,18 @@ func TestTimes(t *testing.T) {
 		{of[int16](1), `"units": "years since 1960-01-01", "scale_factor": 2`, "float64: 2; ...years"},
 		{of[int64](nat), `"units": "metres since 1960-01-01"`, "int64: -9223372036854775808; ...not a unit of time"},
 		{of(0.5), `"units": "days since 1960-01-01", "calendar": "none"`, `float64: 0.5; ...calendar "none"`},
-		{of(0.5), `"units": "days since 1960-01-01", "calendar": 360`, "float64: 0.5; ...calendar 360"},
+		{of(0.5), `"units": "days since 1960-01-01", "calendar": 364`, "float64: 0.5; ...calendar 364"},
+		{of(1.5), `"units": "months since 1960-01-01", "calendar": 360`, "utf8: 1960-02-16T00:00:00"},
+		{of(1.5), `"units": "months after 1960-01-01", "calendar": "360"`, "utf8: 1960-02-16T00:00:00"},
+		{of(1.0), `"units": "Days AFTER 2000-01-01"`, us + "2000-01-02T00:00:00"},
+		{of(1.0), `"units": "3 hours from 1 Jan 2000"`, us + "2000-01-01T03:00:00"},
+		{of(1.0), `"units": "fortnights ref 20000101"`, us + "2000-01-15T00:00:00"},
+		{of(1.0), `"units": "s@2000-01-01"`, us + "2000-01-01T00:00:01"},
+		{of(1.0), `"units": "days from 01/02/2000"`, "float64: 1; ...year-month-day"},
+		{of(1.0), `"units": "years after 2000-01-01"`, "float64: 1; ...no agreed length"},
+		{of(1.0), `"units": "days after planting"`, "float64: 1"},
+		{of(1.0), `"units": "seconds from 1200"`, "float64: 1"},
+		{of(1.0), `"units": "K @ 273.15"`, "float64: 1"},
 		{of(0.5), `"units": "days since 1960-01-01", "month_lengths": [34, 31]`, "float64: 0.5; ...month_lengths"},
 		{texts(zarr.String, "1"), `"units": "days since 1960-01-01"`, "utf8: 1"},
 	})
@@ -243,7 +262,7 @@ func FuzzTimeUnits(f *testing.F) {
 		checkExact(t, d, n)
 		// The epoch, written out in full, is the same epoch.
 		if ticks, err := loadOne(d, of[int64](0)); err == nil {
-			again, err := parseEpoch(d.Clock.Format(ticks), c)
+			again, err := parseEpoch(d.Clock.Format(ticks), c, false)
 			if err != nil || again.seconds*d.Clock.PerSecond+again.nanos/(1e9/d.Clock.PerSecond) != ticks {
 				t.Fatalf("%q starts at %s, which reads as %v, %v", units, d.Clock.Format(ticks), again, err)
 			}
