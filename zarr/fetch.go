@@ -28,7 +28,8 @@ type ChunkRequest struct {
 // Requests to a remote store go out together, and neighbours within a shard
 // are fetched as one range, so it pays to ask for many chunks at once. All bytes
 // of a chunk come from one version of its object. If a shard is replaced while
-// it is read, Fetch starts over a few times before it fails.
+// it is read, or its versions differ between replicas, Fetch starts over a few
+// times, and at last reads the whole shard in one request.
 func (a *Array) Fetch(ctx context.Context, reqs []ChunkRequest) ([]*Chunk, error) {
 	chunks, all := make([]*Chunk, len(reqs)), make([]Chunk, len(reqs))
 	for i, req := range reqs {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/zarr/internal/codec"
 )
 
@@ -23,6 +22,8 @@ type member struct {
 type shardRead struct {
 	object
 	fresh bool // cached indexes are not to be used
+	// lastResort reads the shard in one request, which no change and no replica can split.
+	lastResort bool
 	// used lists the indexes that were followed, if the store has no versions.
 	used []usedIndex
 }
@@ -37,10 +38,11 @@ type usedIndex struct {
 func (a *Array) fetchShard(ctx context.Context, members []member) error {
 	const attempts = 4
 	key := a.key(members[0].Index, a.keys.separator)
+	var size int64 // as the last attempt saw it
 	for attempt := 1; ; attempt++ {
-		r := &shardRead{object: object{a: a, key: key}, fresh: attempt > 1}
-		err := r.run(ctx, members)
-		r.whole.release()
+		r := &shardRead{object: object{a: a, key: key}, fresh: attempt > 1, lastResort: attempt == attempts}
+		err := r.runWithinBudget(ctx, members, size)
+		size = r.info.Size
 		absent := a.h.isAbsent(err)
 		if absent {
 			r.info, err = Info{Version: AbsentVersion}, nil
@@ -60,9 +62,26 @@ func (a *Array) fetchShard(ctx context.Context, members []member) error {
 	}
 }
 
+// runWithinBudget is run, but holds only one large shard in memory at a time: callers budget for chunks.
+func (r *shardRead) runWithinBudget(ctx context.Context, members []member, size int64) error {
+	if h := r.a.h; r.lastResort && (size < 0 || size > h.costs().rangeBytes) {
+		select {
+		case h.largeShard <- struct{}{}:
+			defer func() { <-h.largeShard }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	defer r.whole.release()
+	return r.run(ctx, members)
+}
+
 func (r *shardRead) run(ctx context.Context, members []member) error {
-	if r.paysWhole(members) {
+	if r.lastResort || r.paysWhole(members) {
 		limit := min(int64(r.a.outer.Stored.Max), 2*r.a.h.costs().rangeBytes)
+		if r.lastResort {
+			limit = int64(r.a.h.limits.ChunkBytes)
+		}
 		obj, owned, err := r.a.h.getPooled(ctx, r.key, Request{Limit: limit})
 		switch {
 		case err == nil:
@@ -70,6 +89,8 @@ func (r *shardRead) run(ctx context.Context, members []member) error {
 			r.whole = part{data: obj.Data, owned: owned}
 		case !errors.Is(err, ErrTooLarge): // a shard may hold any number of unused bytes
 			return err
+		case r.lastResort:
+			return fmt.Errorf("%w, and Limits.ChunkBytes forbids reading it in one request: %w", errChanged, err)
 		}
 	}
 	if err := r.locate(ctx, r.a.outer.Shard, span{0, -1}, members); err != nil {
@@ -214,75 +235,4 @@ func (r *shardRead) unlessChanged(ctx context.Context, err error) error {
 		return errChanged
 	}
 	return err
-}
-
-// A batch is chunks that are fetched as one range, or one chunk that is fetched in parts.
-type batch struct {
-	members []member
-	span
-	useful  int64
-	inParts bool
-}
-
-// batches joins neighbours among members, which are sorted by offset.
-func (r *shardRead) batches(members []member) (batches []batch) {
-	costs := r.a.h.costs()
-	spare := int64(1 << 20) // what wide gaps may waste, besides as much as is useful
-	first := 0
-	for i, m := range members {
-		if m.place.length == 0 {
-			continue
-		}
-		inParts := !r.inMemory && r.info.Version != "" && r.a.paysInParts(m.Cells, m.place.length)
-		spare += m.place.length
-		if last := len(batches) - 1; last >= 0 && !inParts && !batches[last].inParts {
-			b := &batches[last]
-			gap, length := max(m.place.offset-b.end(), 0), max(m.place.end()-b.offset, b.length)
-			if length <= costs.rangeBytes && gap <= max(costs.gap, min(costs.wideGap, spare)) {
-				b.members, b.length, b.useful = members[first:i+1], length, b.useful+m.place.length
-				spare -= gap
-				continue
-			}
-		}
-		first = i
-		batches = append(batches, batch{members[i : i+1], m.place, m.place.length, inParts})
-	}
-	return batches
-}
-
-func (r *shardRead) fetchBatch(ctx context.Context, b batch) error {
-	if m := b.members[0]; b.inParts {
-		return m.blame(r.fetchParts(ctx, m.Chunk, m.Cells, m.place))
-	}
-	all, err := r.getExactly(ctx, b.span)
-	if err != nil {
-		return err
-	}
-	defer all.release()
-	for _, m := range b.members {
-		switch within := (span{m.place.offset - b.offset, m.place.length}); {
-		case m.place.length == 0:
-			continue
-		case len(b.members) == 1:
-			m.stored, all = all, part{}
-		case b.length > 2*b.useful && !r.inMemory:
-			// Callers budget for their chunks, so those must not keep the gaps alive.
-			owned := pool.Get(int(within.length))
-			copy(owned, all.data[within.offset:])
-			m.stored = part{data: owned, owned: owned}
-		default:
-			m.stored = all.share(within)
-		}
-		if err := m.accept(m.place.length); err != nil {
-			return m.blame(err)
-		}
-	}
-	return nil
-}
-
-func (m member) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("chunk %v: %w", m.Index, err)
 }

@@ -21,11 +21,13 @@ type hierarchy struct {
 	local   bool
 	slots   chan struct{}
 	indexes indexCache
+	// largeShard is held while a large shard is in memory as a whole.
+	largeShard chan struct{}
 }
 
 func newHierarchy(store Store, opts []Option) *hierarchy {
 	c := newConfig(opts)
-	return &hierarchy{config: c, store: store, local: IsLocal(store), slots: make(chan struct{}, c.requests)}
+	return &hierarchy{config: c, store: store, local: IsLocal(store), slots: make(chan struct{}, c.requests), largeShard: make(chan struct{}, 1)}
 }
 
 func (h *hierarchy) acquire(ctx context.Context) error {

@@ -173,8 +173,11 @@ func TestAShardThatChangesBetweenIndexAndData(t *testing.T) {
 			mem.Set("c/0", []byte(shardOf(changes, one, two)))
 			return nil
 		})
-		_, err := cellsOf(t, a, 1)
-		wantError(t, err, `"c/0"`, "changed while it was read")
+		wantCells(t, a, []int32{2}, 1)
+
+		small := openArray(t, s.Without(hidden), zarr.WithLimits(zarr.Limits{ChunkBytes: 40}))
+		_, err := cellsOf(t, small, 1)
+		wantError(t, err, `"c/0"`, "changed while it was read", "Limits.ChunkBytes")
 	}
 }
 

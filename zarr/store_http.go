@@ -37,6 +37,9 @@ func storeOpenURL(ctx context.Context, loc string, config storeConfig) (Store, e
 	if u.Host == "" {
 		return nil, fmt.Errorf("%s names no host", location.Redact(loc))
 	}
+	if err := config.keepToOrigin(u); err != nil {
+		return nil, err
+	}
 	s := &httpStore{storeConfig: config}
 	s.client = s.guardRedirects()
 	if u.RawQuery != "" {
@@ -66,7 +69,7 @@ func (s *httpStore) guardRedirects() *http.Client {
 	check := client.CheckRedirect
 	client.CheckRedirect = func(req *http.Request, via []*http.Request) error {
 		req.Header.Del("Referer") // it would hold the query
-		if from := via[0].URL; req.URL.Host != from.Host || req.URL.Scheme != from.Scheme && from.Scheme == "https" {
+		if !mayShareSecrets(via[0].URL, req.URL) {
 			for name := range s.header {
 				req.Header.Del(name)
 			}
@@ -103,6 +106,10 @@ func (s *httpStore) send(ctx context.Context, alive func(), method, key string, 
 	}
 	req.Header.Set("User-Agent", "zarrq")
 	for name, values := range s.header {
+		// The transport's own refusal would look like a broken connection, and be retried.
+		if strings.ContainsAny(name, " :\r\n") || strings.ContainsAny(strings.Join(values, ""), "\r\n") {
+			return nil, errors.New("invalid header from WithHeader: it has a line break, or a space or colon in its name")
+		}
 		req.Header[name] = values
 	}
 	if host := s.header.Get("Host"); host != "" {
@@ -200,7 +207,8 @@ func (s *httpStore) Get(ctx context.Context, key string, req Request) (Object, e
 }
 
 // Stat tries HEAD, and gets one byte where that gives no answer to rely on.
-// Links signed for GET refuse HEAD, and some gateways answer it with 404.
+// Links signed for GET refuse HEAD, and some gateways answer it with 404. Its
+// refusals also lack the body that tells a missing key from a missing bucket.
 func (s *httpStore) Stat(ctx context.Context, key string) (Info, error) {
 	if err := storeCheck(ctx, key); err != nil {
 		return Info{}, err
@@ -214,10 +222,10 @@ func (s *httpStore) Stat(ctx context.Context, key string) (Info, error) {
 			s.headWorks.Store(true)
 			return info, nil
 		case err == nil:
-		case status == nil || s.headWorks.Load() || remote.IsPassing(err):
+		case status == nil || s.headWorks.Load() && status.Code != "" || remote.IsPassing(err):
 			return Info{}, s.fail(key, err)
 		default:
-			refused = true
+			refused = !s.headWorks.Load()
 		}
 	}
 	obj, err := s.Get(ctx, key, Request{Length: 1})
@@ -233,7 +241,7 @@ func (s *httpStore) head(ctx context.Context, key string) (info Info, err error)
 		if err != nil {
 			return err
 		}
-		if resp.StatusCode == http.StatusOK && remote.Encoding(resp.Header) == "" {
+		if resp.StatusCode == http.StatusOK && remote.Encodings(resp.Header) == nil {
 			info = storeHTTPInfo(resp.Header, resp.ContentLength)
 		}
 		return resp.Body.Close()

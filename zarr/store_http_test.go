@@ -186,7 +186,7 @@ func TestStoreHTTPRequestCounts(t *testing.T) {
 	get(zarr.Request{Offset: -6})
 	mu.Lock()
 	defer mu.Unlock()
-	if got, want := strings.Join(seen, ","), "GET ,GET bytes=5-6,GET bytes=-6,HEAD ,HEAD ,GET bytes=-6,GET bytes=1048570-"; got != want {
+	if got, want := strings.Join(seen, ","), "GET ,GET bytes=5-6,GET bytes=-6,HEAD ,HEAD ,GET bytes=0-0,GET bytes=-6,GET bytes=1048570-"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -198,6 +198,7 @@ func TestStoreHTTPStatuses(t *testing.T) {
 		is               error
 	}{
 		{404, 1, "", zarr.ErrNotFound}, {404, 1, "NoSuchKey", zarr.ErrNotFound}, {404, 1, "NoSuchBucket", nil},
+		{404, 1, "BlobNotFound", zarr.ErrNotFound}, {404, 1, "NoSuchVersion", nil}, {404, 1, "Tenant.NotFound2", nil},
 		{403, 1, "", zarr.ErrForbidden}, {403, 1, "AccessDenied", zarr.ErrForbidden}, {403, 1, "InvalidObjectState", nil},
 		{204, 1, "", nil}, {304, 1, "", nil}, {400, 1, "", nil}, {401, 1, "", nil}, {410, 1, "", nil}, {416, 1, "", nil},
 		{408, 7, "", nil}, {429, 7, "", nil}, {500, 7, "", nil}, {503, 7, "SlowDown", nil},

@@ -23,10 +23,12 @@ type storeConfig struct {
 	client *http.Client
 	header http.Header
 	policy remote.Policy
+	origin string // the URL that client and header were given for, or empty
 }
 
 // WithHTTPClient sends requests through client, with its own rules for
-// redirects, proxies, certificates and connections.
+// redirects, proxies, certificates and connections. Its Transport also serves
+// redirects to other servers: if it adds credentials, see [WithOrigin].
 func WithHTTPClient(client *http.Client) StoreOption {
 	return func(c *storeConfig) { c.client = client }
 }

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"compress/zlib"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
@@ -12,8 +11,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/zarrq/zarrq/internal/byterange"
 )
@@ -94,35 +91,25 @@ func finish(resp *http.Response) {
 	_ = resp.Body.Close()
 }
 
-// Encoding returns a response's Content-Encoding, or "" if it has none.
-func Encoding(h http.Header) string {
-	switch encoding := strings.ToLower(strings.TrimSpace(h.Get("Content-Encoding"))); encoding {
-	case "identity", "none", "binary", "utf-8", "aws-chunked": // all but the first are left by uploaders
-		return ""
-	default:
-		return encoding
-	}
-}
-
 // take reads the answer to req from resp, if it is there. If not, the Answer
 // still has the value's size where resp tells it.
 func take(resp *http.Response, req byterange.Request, suffix bool) (a Answer, usable bool, err error) {
 	a = Answer{Size: -1, Header: resp.Header}
-	encoding := Encoding(resp.Header)
+	encodings := Encodings(resp.Header)
 	var first, end int64 // of the body within the value
 	switch {
 	case resp.StatusCode == http.StatusPartialContent,
 		resp.StatusCode == http.StatusOK && resp.Header.Get("Content-Range") != "":
 		var size int64
 		first, end, size, usable = contentRange(resp.Header.Get("Content-Range"))
-		if !usable || encoding != "" || resp.Uncompressed || resp.ContentLength >= 0 && resp.ContentLength != end-first {
+		if !usable || encodings != nil || resp.Uncompressed || resp.ContentLength >= 0 && resp.ContentLength != end-first {
 			return a, false, nil
 		}
 		a.Size = size
 	case resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusNonAuthoritativeInfo:
 		return a, false, &StatusError{Status: resp.StatusCode}
-	case encoding != "" || resp.ContentLength < 0:
-		a.Data, a.Size, err = decode(resp.Body, encoding, req)
+	case encodings != nil || resp.ContentLength < 0:
+		a.Data, a.Size, err = decode(resp.Body, encodings, req)
 		return a, true, err
 	default:
 		a.Size, end = resp.ContentLength, resp.ContentLength
@@ -175,21 +162,12 @@ func contentRange(value string) (first, end, size int64, ok bool) {
 	return first, end, size, ok && first < end && (size < 0 || end <= size)
 }
 
-func decode(body io.Reader, encoding string, req byterange.Request) (data []byte, size int64, err error) {
-	switch encoding {
-	case "":
-	case "gzip", "x-gzip":
-		body, err = gzip.NewReader(body)
-	case "deflate":
-		body, err = zlib.NewReader(body)
-	default:
-		return nil, 0, fmt.Errorf("the server's Content-Encoding %.40q is not supported", encoding)
-	}
-	if err == nil {
+func decode(body io.Reader, encodings []string, req byterange.Request) (data []byte, size int64, err error) {
+	if body, err = decompress(body, encodings); err == nil {
 		data, size, err = req.ReadUnsized(body)
 	}
-	if err != nil && !errors.Is(err, byterange.ErrTooLarge) {
-		err = Passing(fmt.Errorf("reading the %sresponse: %w", strings.TrimLeft(encoding+" ", " "), err), 0)
+	if err != nil && !errors.Is(err, byterange.ErrTooLarge) && !errors.Is(err, errEncoding) {
+		err = Passing(fmt.Errorf("reading the %s: %w", strings.Join(append(encodings, "response"), " "), err), 0)
 	}
 	return data, size, err
 }

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -33,13 +34,13 @@ func (e *StatusError) Error() string {
 }
 
 // NoKey reports whether the answer is "no such key". Object stores also use
-// 404 for a missing bucket and for a private one.
+// 404 for a missing bucket, a private one and more, so an unknown code is not.
 func (e *StatusError) NoKey() bool {
 	switch e.Code {
-	case "NoSuchBucket", "NoSuchAccessPoint", "ContainerNotFound", "FilesystemNotFound", "ResourceNotFound":
-		return false
+	case "", "NotFound", "NoSuchKey", "BlobNotFound", "PathNotFound", "WebContentNotFound":
+		return e.Status == http.StatusNotFound
 	}
-	return e.Status == http.StatusNotFound
+	return false
 }
 
 // Forbidden reports whether the answer is a 403 that a server might give for
@@ -52,8 +53,22 @@ func (e *StatusError) Forbidden() bool {
 	return false
 }
 
+// ListingDenied reports whether the answer to a listing is what a caller gets
+// who may read objects and not list them.
+func (e *StatusError) ListingDenied() bool {
+	switch e.Code {
+	case "", "NoAuthenticationInformation": // Google and Azure, to an anonymous caller
+		return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+	case "ResourceNotFound": // Azure, to an anonymous caller, in older versions of its protocol
+		return e.Status == http.StatusNotFound
+	case "AuthorizationFailure", "AuthorizationPermissionMismatch", "AuthorizationResourceTypeMismatch", "InsufficientAccountPermissions":
+		return e.Status == http.StatusForbidden
+	}
+	return e.Forbidden()
+}
+
 var errorElement = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<Code>([A-Za-z]{1,64})</Code>|<Region>([a-z0-9-]{1,64})</Region>`)
+	return regexp.MustCompile(`<Code>\s*([A-Za-z][\w.:-]{0,99})\s*</Code>|<Region>([a-z0-9-]{1,64})</Region>`)
 })
 
 // maxDrain is the most bytes worth reading only to keep a connection open.
@@ -67,15 +82,15 @@ func Refusal(resp *http.Response) error {
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 
 	e := &StatusError{Status: resp.StatusCode, Region: resp.Header.Get("X-Amz-Bucket-Region")}
-	if code := resp.Header.Get("X-Ms-Error-Code"); code != "" {
-		body = []byte("<Code>" + code + "</Code>")
+	if plain, err := decompress(bytes.NewReader(body), Encodings(resp.Header)); err == nil {
+		body, _ = io.ReadAll(io.LimitReader(plain, maxDrain)) // a body that is cut short may still have the code
 	}
-	for _, m := range errorElement().FindAllSubmatch(body, 2) {
-		if m[1] != nil {
-			e.Code = string(m[1])
-		} else if e.Region == "" {
-			e.Region = string(m[2])
-		}
+	// These also come with the answer to a HEAD, and with the HTML pages of static websites.
+	if code := cmp.Or(resp.Header.Get("X-Ms-Error-Code"), resp.Header.Get("X-Amz-Error-Code"), resp.Header.Get("X-Minio-Error-Code")); code != "" {
+		body = append([]byte("<Code>"+code+"</Code>"), body...)
+	}
+	for _, m := range errorElement().FindAllSubmatch(body, 3) {
+		e.Code, e.Region = cmp.Or(e.Code, string(m[1])), cmp.Or(e.Region, string(m[2]))
 	}
 	switch {
 	case broken != nil && e.Code == "" && (e.NoKey() || e.Forbidden()):

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
 	"sync"
 	"time"
 )
@@ -43,8 +42,7 @@ func Broken(err error) error {
 	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
 	dns, _ := errors.AsType[*net.DNSError](err)
-	if certificate || notTLS || dns != nil && dns.IsNotFound || errors.Is(err, ErrRedirect) ||
-		errors.Is(err, http.ErrSchemeMismatch) || strings.Contains(err.Error(), "net/http: invalid header") {
+	if certificate || notTLS || dns != nil && dns.IsNotFound || errors.Is(err, ErrRedirect) || errors.Is(err, http.ErrSchemeMismatch) {
 		return Scrub(err)
 	}
 	return Passing(Scrub(err), 0)

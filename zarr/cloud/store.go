@@ -144,6 +144,9 @@ func (s *store) List(ctx context.Context, dir string, recursive bool, visit func
 		tokens[string(token)] = true
 		var page []*blob.ListObject
 		if page, token, err = s.listPage(ctx, s.prefix+prefix, delimiter, token, pageSize); err != nil {
+			if status, ok := errors.AsType[*remote.StatusError](err); ok && status.ListingDenied() {
+				err = fmt.Errorf("%w (%w)", zarr.ErrForbidden, err)
+			}
 			return s.fail(dir, fmt.Errorf("listing: %w", err))
 		}
 		for _, obj := range page {
@@ -178,6 +181,7 @@ func (s *store) fail(key string, err error) error {
 	}
 	denied := status.Status == http.StatusUnauthorized || status.Status == http.StatusForbidden
 	switch {
+	case errors.Is(err, zarr.ErrForbidden):
 	case status.Forbidden():
 		err = fmt.Errorf("%w (%w)", zarr.ErrForbidden, err)
 	case status.Status == http.StatusNotFound:
