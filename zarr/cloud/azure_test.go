@@ -14,6 +14,7 @@ import (
 	"github.com/zarrq/zarrq/internal/memstore"
 	"github.com/zarrq/zarrq/zarr"
 	"github.com/zarrq/zarrq/zarr/cloud"
+	"github.com/zarrq/zarrq/zarr/cloud/internal/cloudtest"
 	"github.com/zarrq/zarrq/zarr/storetest"
 )
 
@@ -77,7 +78,7 @@ func TestAzureConforms(t *testing.T) {
 		}
 		return nil
 	})
-	wantNoBucket(t, open(t, "azblob://other/s.zarr"+query))
+	cloudtest.WantNoBucket(t, open(t, "azblob://other/s.zarr"+query))
 }
 
 func TestAzureCredentials(t *testing.T) {
@@ -115,5 +116,5 @@ func TestAzureCredentials(t *testing.T) {
 		})
 	}
 	_, err := cloud.Open(t.Context(), "azblob://data", azure)
-	wantFault(t, err, "storage_account")
+	cloudtest.WantFault(t, err, "storage_account")
 }

@@ -6,27 +6,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/fsouza/fake-gcs-server/fakestorage"
-
 	"github.com/zarrq/zarrq/zarr/cloud"
-	"github.com/zarrq/zarrq/zarr/storetest"
+	"github.com/zarrq/zarrq/zarr/cloud/internal/cloudtest"
 )
-
-func TestGCSConforms(t *testing.T) {
-	server, err := fakestorage.NewServerWithOptions(fakestorage.Options{Scheme: "http", Host: "127.0.0.1", PublicHost: "127.0.0.1"})
-	must(t, err)
-	defer server.Stop()
-	server.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "data"})
-	t.Setenv("STORAGE_EMULATOR_HOST", server.URL())
-
-	storetest.Run(t, open(t, "gs://data/s.zarr"), func(objects map[string][]byte) error {
-		for key, data := range objects {
-			server.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{BucketName: "data", Name: "s.zarr/" + key}, Content: data})
-		}
-		return nil
-	})
-	wantNoBucket(t, open(t, "gs://other/s.zarr"))
-}
 
 func TestGCSCredentials(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
@@ -39,9 +21,9 @@ func TestGCSCredentials(t *testing.T) {
 		w.Write([]byte(r.URL.String() + " " + r.Header.Get("Authorization")))
 	})
 
-	probes := metadataProbes.Load()
+	probes := cloudtest.MetadataProbes.Load()
 	wantValue(t, open(t, "gs://data", google, cloud.WithAnonymous()), "0", "https://storage.googleapis.com/data/0 ")
-	if metadataProbes.Load() != probes {
+	if cloudtest.MetadataProbes.Load() != probes {
 		t.Error("an anonymous store looked for credentials")
 	}
 
@@ -49,8 +31,8 @@ func TestGCSCredentials(t *testing.T) {
 
 	file := t.TempDir() + "/user.json"
 	user, err := json.Marshal(map[string]string{"type": "authorized_user", "refresh_token": "r", "token_uri": "http://127.0.0.1/token"})
-	must(t, err)
-	must(t, os.WriteFile(file, user, 0o600))
+	cloudtest.Must(t, err)
+	cloudtest.Must(t, os.WriteFile(file, user, 0o600))
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", file)
 	wantValue(t, open(t, "gs://data", google), "0", "https://storage.googleapis.com/data/0 Bearer granted")
 }

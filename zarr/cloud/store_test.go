@@ -13,12 +13,16 @@ import (
 
 	"github.com/zarrq/zarrq/zarr"
 	"github.com/zarrq/zarrq/zarr/cloud"
+	"github.com/zarrq/zarrq/zarr/cloud/internal/cloudtest"
 )
 
 // eachService runs a test with a way to put a handler behind a store of each kind.
 func eachService(t *testing.T, test func(t *testing.T, behind func(http.HandlerFunc, ...cloud.Option) zarr.Store)) {
 	for name, url := range map[string]func(t *testing.T, server string) string{
-		"s3": func(t *testing.T, server string) string { awsKeys(t); return "s3://data/s?endpoint=" + server },
+		"s3": func(t *testing.T, server string) string {
+			cloudtest.SetAWSKeys(t)
+			return "s3://data/s?endpoint=" + server
+		},
 		"gs": func(t *testing.T, server string) string {
 			t.Setenv("STORAGE_EMULATOR_HOST", server)
 			return "gs://data/s"
@@ -62,9 +66,9 @@ func TestOneRetryPolicy(t *testing.T) {
 			var requests atomic.Int64
 			store := behind(func(w http.ResponseWriter, r *http.Request) { requests.Add(1); c.fault(w, r) }, cloud.WithRetries(2))
 			_, errGet := get(t, store, "0")
-			_, errList := list(t, store)
+			_, errList := cloudtest.List(t, store)
 			for _, err := range []error{errGet, errList} {
-				wantFault(t, err, want)
+				cloudtest.WantFault(t, err, want)
 				if errors.Is(err, zarr.ErrForbidden) != c.forbidden {
 					t.Errorf("%v: ErrForbidden should be %t", err, c.forbidden)
 				}
@@ -80,9 +84,9 @@ func TestTimeout(t *testing.T) {
 	eachService(t, func(t *testing.T, behind func(http.HandlerFunc, ...cloud.Option) zarr.Store) {
 		store := behind(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, cloud.WithTimeout(10*time.Millisecond))
 		_, err := get(t, store, "0")
-		wantFault(t, err, "timed out")
-		_, err = list(t, store)
-		wantFault(t, err, "timed out")
+		cloudtest.WantFault(t, err, "timed out")
+		_, err = cloudtest.List(t, store)
+		cloudtest.WantFault(t, err, "timed out")
 	})
 }
 
@@ -112,7 +116,7 @@ func TestSuffixRequests(t *testing.T) {
 func TestAWebPageIsNoEmptyListing(t *testing.T) {
 	eachService(t, func(t *testing.T, behind func(http.HandlerFunc, ...cloud.Option) zarr.Store) {
 		for _, body := range []string{"", "<html><body>Sign in</body></html>"} {
-			if _, err := list(t, behind(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte(body)) }, nil)); err == nil {
+			if _, err := cloudtest.List(t, behind(func(w http.ResponseWriter, _ *http.Request) { w.Write([]byte(body)) }, nil)); err == nil {
 				t.Errorf("%q passes for a listing", body)
 			}
 		}
@@ -128,7 +132,7 @@ func TestAKerchunkFileIsRefusedByName(t *testing.T) {
 				http.Error(w, "<Error><Code>NoSuchKey</Code></Error>", http.StatusNotFound)
 			}
 		}), "")
-		wantFault(t, err, "Kerchunk")
+		cloudtest.WantFault(t, err, "Kerchunk")
 	})
 }
 
@@ -146,14 +150,14 @@ func TestBadURLs(t *testing.T) {
 		"gs://data/../other":          "not a plain path",
 	} {
 		_, err := cloud.Open(t.Context(), url, never, cloud.WithAnonymous())
-		wantFault(t, err, want)
+		cloudtest.WantFault(t, err, want)
 	}
 }
 
 // A program that imports only reader must stay small and quick to start.
 func TestOthersLinkNoSDK(t *testing.T) {
 	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../reader").Output()
-	must(t, err)
+	cloudtest.Must(t, err)
 	if !strings.Contains(string(out), "net/http\n") {
 		t.Fatalf("not a list of dependencies: %s", out)
 	}
