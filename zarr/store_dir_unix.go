@@ -13,7 +13,7 @@ import (
 )
 
 // Get takes four system calls for a file and two for an absent key. An os.File
-// would add several for the poller, and allocations.
+// would add several for the poller, and allocations: see BenchmarkFolderGet.
 func (s *dirStore) Get(ctx context.Context, key string, req Request) (Object, error) {
 	if err := storeCheck(ctx, key); err != nil {
 		return Object{}, err
@@ -38,7 +38,7 @@ func (s *dirStore) Get(ctx context.Context, key string, req Request) (Object, er
 func (s *dirStore) open(key string) (fd int, link bool, err error) {
 	flags := syscall.O_RDONLY | syscall.O_CLOEXEC | syscall.O_NOCTTY | syscall.O_NONBLOCK | syscall.O_NOFOLLOW
 	for {
-		fd, err = storeOpenFD(s.name, key, flags)
+		fd, err = syscall.Open(s.name+key, flags, 0)
 		switch {
 		case err == nil:
 			return fd, link, nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"runtime"
 	"syscall"
 	"testing"
 	"time"
@@ -120,10 +119,7 @@ func TestStoreFolderVersions(t *testing.T) {
 func TestStoreFolderAllocations(t *testing.T) {
 	store, buf := storeOpen(t, storeFolder(t, "t/c/0/0")), make([]byte, 64)
 	req := zarr.Request{Alloc: func(n int) []byte { return buf[:n] }}
-	want := 1.0 // the version
-	if runtime.GOOS != "linux" {
-		want += 2 // and the path
-	}
+	const want = 3 // the version, and the path as a Go and as a C string
 	got := testing.AllocsPerRun(100, func() {
 		if obj, err := store.Get(t.Context(), "t/c/0/0", req); err != nil || &obj.Data[0] != &buf[0] {
 			t.Fatalf("not read into the caller's buffer: %v", err)

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// populate maps the pages of a new buffer in one call, which costs a third less than a fault for each.
+// populate maps the pages of a new buffer in one call, which is cheaper than a fault for each: see BenchmarkPopulate.
 // A very large one is left alone, as it may be a bound that is never reached.
 func populate(b []byte) {
 	if len(b) < 64<<10 || len(b) > 8<<20 {
