@@ -80,7 +80,7 @@ func (r *shardRead) run(ctx context.Context, members []member) error {
 	if r.lastResort || r.paysWhole(members) {
 		limit := min(int64(r.a.outer.Stored.Max), 2*r.a.h.costs().rangeBytes)
 		if r.lastResort {
-			limit = int64(r.a.h.limits.ChunkBytes)
+			limit = r.a.h.limits.ChunkBytes
 		}
 		obj, owned, err := r.a.h.getPooled(ctx, r.key, Request{Limit: limit})
 		switch {
