@@ -4,54 +4,59 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/zarrq/zarrq/filter"
 )
 
 // flagOf gives the flag or subcommand for each Go name that a message of the library may hold.
 var flagOf = map[string]string{
-	"BuildOptions.Columns":  "--columns",
-	"BuildOptions.Kind":     "--kind",
-	"BuildOptions.PageSize": "--page-size",
-	"Dataset.BuildIndex":    `"zarrq index build"`,
-	"Dataset.UpdateIndex":   `"zarrq index update"`,
-	"Query.From":            "--from",
-	"Query.Having":          "--having",
-	"Query.Limit":           "--limit",
-	"Query.OrderBy":         "--order-by",
-	"Query.Partition":       "--partition",
-	"Query.Select":          "--select",
-	"Query.Where":           "--where",
-	"UpdateOptions.Merge":   "--merge",
-	"WithAnonymous":         "--anonymous",
-	"WithAxisLimit":         "the Go option WithAxisLimit", // there is no flag
-	"WithDims":              "--dims",
-	"WithForbiddenAsAbsent": "--forbidden-is-absent",
-	"WithGroup":             "--group",
-	"WithHeader":            "--header",
-	"WithIndex":             "--index",
-	"WithMemory":            "--memory",
-	"WithRaw":               "--raw",
-	"WithRequiredChunks":    "--require-chunks",
-	"WithTrustedIndex":      "--trust-index",
-	"WithWorkers":           "--workers",
-	"WithWorld":             "--world",
-	"WithoutConsolidated":   "--no-consolidated",
-	"WithoutFillMask":       "--no-fill-mask",
-	"WithoutIndex":          "--no-index",
+	"BuildOptions.Columns":    "--columns",
+	"BuildOptions.Kind":       "--kind",
+	"BuildOptions.PageSize":   "--page-size",
+	"CreateOptions.Overwrite": "--overwrite",
+	"Dataset.BuildIndex":      `"zarrq index build"`,
+	"Dataset.UpdateIndex":     `"zarrq index update"`,
+	"Query.From":              "--from",
+	"Query.Having":            "--having",
+	"Query.Limit":             "--limit",
+	"Query.OrderBy":           "--order-by",
+	"Query.Partition":         "--partition",
+	"Query.Select":            "--select",
+	"Query.Where":             "--where",
+	"UpdateOptions.Merge":     "--merge",
+	"WithAnonymous":           "--anonymous",
+	"WithAxisLimit":           "the Go option WithAxisLimit", // there is no flag
+	"WithDims":                "--dims",
+	"WithForbiddenAsAbsent":   "--forbidden-is-absent",
+	"WithGroup":               "--group",
+	"WithHeader":              "--header",
+	"WithIndex":               "--index",
+	"WithMemory":              "--memory",
+	"WithRaw":                 "--raw",
+	"WithRequiredChunks":      "--require-chunks",
+	"WithTrustedIndex":        "--trust-index",
+	"WithWorkers":             "--workers",
+	"WithWorld":               "--world",
+	"WithoutConsolidated":     "--no-consolidated",
+	"WithoutFillMask":         "--no-fill-mask",
+	"WithoutIndex":            "--no-index",
 }
 
-var (
-	// messageWord matches quoted text, a path or a name as a whole, so that no part of one is taken for a Go name.
-	messageWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B|[\pL\w/\\-]+(?:\.[\pL\w/\\-]+)*`)
-	packageName = regexp.MustCompile(`^(?:reader|zarr|cloud)\.`)
-)
+// messageWord matches quoted text, a path or a name as a whole, so that no part of one is taken for a Go name.
+var messageWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B|[\pL\w/\\-]+(?:\.[\pL\w/\\-]+)*`)
+})
 
 // withFlags returns a message of the library with flags in place of Go names.
 // A name stays if the message already has its flag.
 func withFlags(message string) string {
-	return messageWord.ReplaceAllStringFunc(message, func(word string) string {
-		if flag, ok := flagOf[packageName.ReplaceAllString(word, "")]; ok && !strings.Contains(message, flag) {
+	return messageWord().ReplaceAllStringFunc(message, func(word string) string {
+		name := word
+		for _, prefix := range [...]string{"reader.", "zarr.", "cloud."} {
+			name = strings.TrimPrefix(name, prefix)
+		}
+		if flag, ok := flagOf[name]; ok && !strings.Contains(message, flag) {
 			return flag
 		}
 		return word

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/zarrq/zarrq/internal/calendar"
 )
@@ -18,8 +19,12 @@ const maxYearDigits = 7
 // parseEpoch reads the date after "since", whose spaces are single. Nothing in
 // it is ignored: what is not understood is an error. If leaps is set, the result counts leap seconds.
 func parseEpoch(text string, c calendar.Calendar, leaps bool) (instant, error) {
-	s := scanner{numberMonth(strings.ToLower(text))}
+	s := scanner{strings.ToLower(text)}
 	date, ok := s.date()
+	if !ok {
+		s.rest = numberMonth(strings.ToLower(text))
+		date, ok = s.date()
+	}
 	if !ok {
 		return instant{}, fmt.Errorf("%.60q is not a date of the form year-month-day", text)
 	}
@@ -44,15 +49,17 @@ const monthPattern = `(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?
 	`sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
 
 // namedMonths match 01-jan-2000, 2000-jan-01 and jan 1, 2000. The year has four digits, or it could be the day.
-var namedMonths = [...]*regexp.Regexp{
-	regexp.MustCompile(`^(?P<day>\d\d?)[-/ ]?` + monthPattern + `[-/ ]?(?P<year>\d{4})(?P<rest>\D.*|)$`),
-	regexp.MustCompile(`^(?P<year>\d{4})[-/ ]` + monthPattern + `[-/ ](?P<day>\d\d?)(?P<rest>\D.*|)$`),
-	regexp.MustCompile(`^` + monthPattern + `\.?[- ](?P<day>\d\d?),?[- ](?P<year>\d{4})(?P<rest>\D.*|)$`),
-}
+var namedMonths = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`^(?P<day>\d\d?)[-/ ]?` + monthPattern + `[-/ ]?(?P<year>\d{4})(?P<rest>\D.*|)$`),
+		regexp.MustCompile(`^(?P<year>\d{4})[-/ ]` + monthPattern + `[-/ ](?P<day>\d\d?)(?P<rest>\D.*|)$`),
+		regexp.MustCompile(`^` + monthPattern + `\.?[- ](?P<day>\d\d?),?[- ](?P<year>\d{4})(?P<rest>\D.*|)$`),
+	}
+})
 
 // numberMonth rewrites a date that has the name of a month as year-month-day.
 func numberMonth(text string) string {
-	for _, form := range namedMonths {
+	for _, form := range namedMonths() {
 		if m := form.FindStringSubmatch(text); m != nil {
 			part := func(name string) string { return m[form.SubexpIndex(name)] }
 			month := strings.Index("jan feb mar apr may jun jul aug sep oct nov dec", part("month")[:3])/4 + 1

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/zarrq/zarrq/internal/calendar"
@@ -60,21 +62,29 @@ func calendarUnit(name string, c calendar.Calendar) (time.Duration, error) {
 	return 0, fmt.Errorf("%.40q is not a unit of time", name)
 }
 
-// otherSince matches units with one of the words that UDUNITS takes for "since". They are
-// also plain English, as in "degrees from north", so something like a date must follow.
-var otherSince = regexp.MustCompile(`(?i)^(.+?)(?: (?:after|from|ref) | ?@ ?)((?:[-+]?\d+[-/.]\w|\d{8}|(?:\d+ )?` + monthPattern + `\W+\d).*)$`)
+var dateStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:[-+]?\d+[-/.]\w|\d{8}|(?:\d+ ?)?` + monthPattern + `\W*\d)`)
+})
 
 // cutSince splits "<unit> since <date>", and reports whether units has that form.
 func cutSince(units string) (unit, date string, ok bool) {
-	words := strings.Fields(units)
-	for i, word := range words {
-		if strings.EqualFold(word, "since") {
-			return strings.Join(words[:i], " "), strings.Join(words[i+1:], " "), true
-		}
+	if unit, date, ok = cutAtWord(units, "since"); ok {
+		return unit, date, true
 	}
-	if m := otherSince.FindStringSubmatch(strings.Join(words, " ")); m != nil {
-		if _, err := calendarUnit(m[1], calendar.Standard); err == nil || isCalendarUnit(m[1]) {
-			return m[1], m[2], true
+	// UDUNITS takes these words too. They also occur in "degrees from north" and "days after planting".
+	if unit, date, ok = cutAtWord(strings.Replace(units, "@", " @ ", 1), "after", "from", "ref", "@"); !ok {
+		return "", "", false
+	}
+	_, err := calendarUnit(unit, calendar.Standard)
+	return unit, date, (err == nil || isCalendarUnit(unit)) && dateStart().MatchString(date)
+}
+
+// cutAtWord splits text at the first of its words that is a separator, and makes its spaces single.
+func cutAtWord(text string, separators ...string) (before, after string, ok bool) {
+	words := strings.Fields(text)
+	for i, word := range words {
+		if slices.ContainsFunc(separators, func(s string) bool { return strings.EqualFold(s, word) }) {
+			return strings.Join(words[:i], " "), strings.Join(words[i+1:], " "), true
 		}
 	}
 	return "", "", false
