@@ -1,6 +1,6 @@
 // Package zarr reads arrays in the Zarr formats v2 and v3. It turns stored
 // bytes into n-dimensional values, and knows nothing of Arrow, CF conventions
-// or filters. It never writes to a store.
+// or filters. It also writes new v3 stores.
 //
 // # Stores and nodes
 //
@@ -22,6 +22,13 @@
 // an uncompressed one. Callers always see a regular grid of chunks whose cells
 // are in C order and native byte order, whatever shards, transpositions and
 // filters lie between them and the store.
+//
+// # Writing
+//
+// [Create] returns a [Writer] for a folder or a bucket. [Writer.WriteArray]
+// takes a whole array as a Go slice, and an [ArrayWriter] takes one chunk at a
+// time. The store appears with [Writer.Commit]. No call changes a store that
+// exists; one can only be replaced whole, on request.
 //
 // # Faults
 //

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"strconv"
+	"sync"
 
 	"cloud.google.com/go/storage"
 	"gocloud.dev/blob"
@@ -22,6 +23,10 @@ import (
 type gcsBucket struct {
 	bucket *blob.Bucket
 	handle *storage.BucketHandle
+	config config
+
+	mu       sync.Mutex
+	writable *gcsBucket // the same, with a token that may write; nil until it is needed
 }
 
 func dialGCS(ctx context.Context, name string, query url.Values, c config) (service, error) {
@@ -43,7 +48,7 @@ func dialGCS(ctx context.Context, name string, query url.Values, c config) (serv
 	}
 	sdk.SetRetry(storage.WithPolicy(storage.RetryNever))
 	bucket, err := gcsblob.OpenBucket(ctx, nil, name, &gcsblob.Options{Client: sdk})
-	return &gcsBucket{bucket, sdk.Bucket(name)}, err
+	return &gcsBucket{bucket: bucket, handle: sdk.Bucket(name), config: c}, err
 }
 
 // googleTokens returns the application default credentials, once they have given a token.
@@ -57,7 +62,7 @@ func googleTokens(ctx context.Context, c config) (oauth2.TokenSource, error) {
 	done := make(chan error, 1)
 	go func() {
 		done <- guard.Do(func() (err error) {
-			if creds, err = google.FindDefaultCredentials(lasting, storage.ScopeReadOnly); err == nil {
+			if creds, err = google.FindDefaultCredentials(lasting, c.googleScope()); err == nil {
 				_, err = creds.TokenSource.Token()
 			}
 			return err

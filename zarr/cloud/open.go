@@ -32,6 +32,7 @@ type Option func(*config)
 
 type config struct {
 	anonymous bool
+	writes    bool         // the credentials must allow it
 	client    *http.Client // nil for the shared pool
 	policy    remote.Policy
 }
@@ -51,7 +52,8 @@ func WithRetries(n int) Option { return func(c *config) { c.policy.Retries = n }
 // Open opens the store at an s3://, gs:// or azblob:// URL; any other scheme
 // gives [zarr.ErrScheme]. It finds credentials, or fails with
 // [ErrNoCredentials], but asks nothing of the bucket unless the path ends in
-// .zip. The store is a [zarr.Lister] and a [zarr.Statter], and needs no closing.
+// .zip. The store is a [zarr.Lister], a [zarr.Statter] and, unless it is a zip
+// archive, a [zarr.WritableStore]. It needs no closing.
 func Open(ctx context.Context, url string, opts ...Option) (zarr.Store, error) {
 	return Opener(opts...)(ctx, url)
 }

@@ -24,6 +24,7 @@ import (
 )
 
 type s3Bucket struct {
+	name   string
 	bucket *blob.Bucket
 	region atomic.Pointer[string]
 }
@@ -60,7 +61,7 @@ func dialS3(ctx context.Context, name string, query url.Values, c config) (servi
 			client.Transport = transport
 		}
 	}
-	b := &s3Bucket{}
+	b := &s3Bucket{name: name}
 	b.region.Store(&cfg.Region)
 	b.bucket, err = s3blob.OpenBucket(ctx, s3.NewFromConfig(cfg, func(o *s3.Options) {
 		if endpoint != "" {

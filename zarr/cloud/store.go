@@ -28,6 +28,8 @@ type service interface {
 	page(ctx context.Context, prefix, delimiter string, token []byte, size int) ([]*blob.ListObject, []byte, error)
 	// entry returns the name and version of a listed object or folder.
 	entry(*blob.ListObject) (name, version string)
+	// uploader returns the side of the service that writes.
+	uploader(ctx context.Context) (uploader, error)
 }
 
 // A mover is a service that can learn from a refusal where its bucket is.

@@ -1,4 +1,4 @@
-// Package blosc reads Blosc 1 frames, whole or in part.
+// Package blosc reads Blosc 1 frames, whole or in part. [Encode] writes one kind.
 //
 // A frame is a header, the offsets of its blocks, and the blocks, in any order.
 // A block is a stretch of the data that was shuffled by byte or by bit, or not

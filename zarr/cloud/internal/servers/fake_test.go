@@ -56,13 +56,18 @@ func TestS3Queries(t *testing.T) {
 	checkQueries(t, "s3://data/s.zarr?endpoint="+endpoint, put)
 }
 
-func TestGCSConforms(t *testing.T) {
+// fakeGCS has the bucket "data", and takes the requests for gs:// URLs.
+func fakeGCS(t *testing.T) *fakestorage.Server {
 	server, err := fakestorage.NewServerWithOptions(fakestorage.Options{Scheme: "http", Host: "127.0.0.1", PublicHost: "127.0.0.1"})
 	cloudtest.Must(t, err)
-	defer server.Stop()
+	t.Cleanup(server.Stop)
 	server.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "data"})
 	t.Setenv("STORAGE_EMULATOR_HOST", server.URL())
+	return server
+}
 
+func TestGCSConforms(t *testing.T) {
+	server := fakeGCS(t)
 	storetest.Run(t, open(t, "gs://data/s.zarr"), func(objects map[string][]byte) error {
 		for key, data := range objects {
 			server.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{BucketName: "data", Name: "s.zarr/" + key}, Content: data})
