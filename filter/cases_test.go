@@ -13,10 +13,11 @@ import (
 	"github.com/zarrq/zarrq/filter"
 )
 
-// A file of cases has lines of two kinds, and comments that start with #:
+// A file of cases has lines of three kinds, and comments that start with #:
 //
 //	given NAME (TYPE, OPTION...): CELL, CELL...
 //	FILTER -> RESULT
+//	select VALUE -> CELL, CELL... [(TYPE)]
 //
 // A blank line forgets the columns. RESULT is "error: TEXT", or the passing
 // cells of the first column ("nothing" if none) followed by "; warns CODE" or
@@ -28,7 +29,15 @@ func TestCases(t *testing.T) {
 }
 
 func TestManual(t *testing.T) {
-	const path = "../docs/filters.md"
+	runManual(t, "../docs/expressions.md")
+	text := runManual(t, "../docs/filters.md")
+	if _, err := filter.Parse("lat BETWEEN 35 OR 60"); err == nil || !strings.Contains(text, err.Error()) {
+		t.Errorf("the manual does not show the error\n%v", err)
+	}
+}
+
+// runManual runs the examples of a page, and returns its text.
+func runManual(t *testing.T, path string) string {
 	text := strings.ReplaceAll(string(must(os.ReadFile(path))), "\r", "")
 	lines, inside := strings.Split(text, "\n"), false
 	for i, line := range lines {
@@ -39,9 +48,7 @@ func TestManual(t *testing.T) {
 		}
 	}
 	runCases(t, path, lines)
-	if _, err := filter.Parse("lat BETWEEN 35 OR 60"); err == nil || !strings.Contains(text, err.Error()) {
-		t.Errorf("the manual does not show the error\n%v", err)
-	}
+	return text
 }
 
 var givenLine = regexp.MustCompile(`^given (.+?) \((.+?)\):\s*(.*)$`)
@@ -68,6 +75,10 @@ func runCases(t *testing.T, path string, lines []string) {
 }
 
 func runCase(t *testing.T, table testTable, text, want string) {
+	if value, ok := strings.CutPrefix(text, "select "); ok {
+		runValueCase(t, table, value, want)
+		return
+	}
 	e, err := filter.Parse(text)
 	var bound *filter.Binding
 	if err == nil {

@@ -1,6 +1,6 @@
 // Package filter says which rows are wanted, and works out what that means for
 // an axis, an index and a batch of rows. The language is a part of SQL, and
-// docs/filters.md is its reference.
+// docs/filters.md and docs/expressions.md are its reference.
 //
 // # Expressions
 //
@@ -15,6 +15,18 @@
 // A time.Time stands for its date and time in UTC, and a string may spell a
 // time or a duration. Builders return no error: given anything else, they make
 // an Expr that [Bind] and [Expr.MarshalText] refuse.
+//
+// # Values
+//
+// An [Operand] is a value for each row. It comes from [ParseOperand] or from the
+// builders of values, and serves in a test or, as text, in a select list:
+//
+//	speed := filter.Hypot("u", "v")
+//	filter.Gt(speed, 25)
+//	filter.Mean(filter.Sub("t2m", 273.15)).As("celsius")
+//
+// To a builder of values, a string is always the name of a column, and [Const]
+// makes it text. An Expr is a bool, and an Operand or any other Go value is as above.
 //
 // # Binding
 //

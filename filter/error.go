@@ -1,76 +1,52 @@
 package filter
 
 import (
-	"errors"
-	"fmt"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-
+	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/expr/syntax"
 	"github.com/zarrq/zarrq/internal/names"
 )
 
 var (
 	// ErrUnknownColumn is wrapped by the error for a name that matches no column, or several.
 	ErrUnknownColumn = names.ErrUnknown
-	// ErrTooLarge is wrapped by the error for a filter that is too long or too deep.
-	ErrTooLarge = errors.New("filter exceeds a limit")
+	// ErrTooLarge is wrapped by the error for an expression that is too long or too deep.
+	ErrTooLarge = syntax.ErrTooLarge
 )
 
-// An Error is a filter that cannot be parsed, built or bound.
-type Error struct {
-	// Text is the filter as it was parsed, or the printed form of the built term at fault.
-	// It is empty if the fault has no place.
-	Text string
-	// Pos is the byte offset of the fault in Text.
-	Pos int
-	// Msg says what is wrong and what was expected.
-	Msg string
-	// Err is the cause, if there is one: ErrTooLarge, or the error that Bind got for a column.
-	Err error
-}
+// An Error is a filter or another expression that cannot be parsed, built or bound. Its fields are:
+//
+//	Text   string // the text that was parsed, or the printed form of the built part at fault; empty if the fault has no place
+//	Pos    int    // the byte offset of the fault in Text
+//	Msg    string // what is wrong and what was expected
+//	Err    error  // the cause, if there is one: ErrTooLarge, or the error that Bind got for a column
+//	Clause string // the part of a query that Text is, such as "select"; empty means "filter"
+//
+// The Error method of an *Error returns Msg and, on two more lines, the text around
+// the fault with a mark below it. Its Unwrap method returns Err.
+type Error = syntax.Error
 
-// Error returns Msg and, on two more lines, the text around the fault with a mark below it.
-func (e *Error) Error() string {
-	if e.Text == "" {
-		return "filter: " + e.Msg
-	}
-	const around = 50
-	pos := min(max(e.Pos, 0), len(e.Text))
-	from, to := max(pos-around, 0), min(pos+around, len(e.Text))
-	before, after := printable(e.Text[from:pos]), printable(e.Text[pos:to])
-	if from > 0 {
-		before = "..." + before
-	}
-	if to < len(e.Text) {
-		after += "..."
-	}
-	return fmt.Sprintf("filter, at character %d: %s\n  %s%s\n  %s^", utf8.RuneCountInString(e.Text[:pos])+1,
-		e.Msg, before, after, strings.Repeat(" ", utf8.RuneCountInString(before)))
-}
+// A Warning tells of something that does not make an answer wrong, but may make it not what was meant. Its fields are:
+//
+//	Code    string `json:"code"`    // one of the Warn constants of this package or of package reader
+//	Message string `json:"message"` // for people, and may change
+//
+// Its String method returns Message.
+type Warning = expr.Warning
 
-// Unwrap returns Err.
-func (e *Error) Unwrap() error { return e.Err }
-
-// printable keeps an excerpt on one line, and keeps control codes from a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, strings.ToValidUTF8(text, ""))
-}
-
-// errorAt returns an error that points at an operand of the test s.
-func (s *syntax) errorAt(o operand, format string, args ...any) *Error {
-	e := &Error{Text: s.source, Pos: o.pos, Msg: fmt.Sprintf(format, args...)}
-	if e.Text == "" {
-		e.Text = s.String()
-		e.Pos = max(0, strings.LastIndex(e.Text, o.String()))
-		if o == s.args[0] {
-			e.Pos = 0
-		}
-	}
-	return e
-}
+// The codes of warnings about a filter. [Bind] gives at most five with each.
+const (
+	// WarnNoMatch, "no-match", is for an equality, a during or a nearest with a tolerance that matches nothing on an axis.
+	WarnNoMatch = expr.WarnNoMatch
+	// WarnReversedBetween, "reversed-between", is for a BETWEEN whose first bound is the greater.
+	WarnReversedBetween = expr.WarnReversedBetween
+	// WarnLongitudeRange, "longitude-range", is for a longitude in another convention than its axis: -10 on one from 0 to 360.
+	WarnLongitudeRange = expr.WarnLongitudeRange
+	// WarnBareDate, "bare-date", is for a date as an inclusive upper bound, which leaves out that day after midnight.
+	WarnBareDate = expr.WarnBareDate
+	// WarnFarNearest, "far-nearest", is for a nearest whose target is more than a step beyond the ends of the axis.
+	WarnFarNearest = expr.WarnFarNearest
+	// WarnNullComparison, "null-comparison", is for a comparison with NULL or NaN, which is never true.
+	WarnNullComparison = expr.WarnNullComparison
+	// WarnConstantTest, "constant-test", is for a test such as 0 > 5, where a column that is called 0 may be meant.
+	WarnConstantTest = expr.WarnConstantTest
+)

@@ -65,6 +65,9 @@ func newColumn(name, spec string, cells []string) *testColumn {
 		options[key] = value
 	}
 	c := &testColumn{Column: filter.Column{Name: name, Type: typ.arrow, Calendar: options["calendar"], Units: options["units"]}, cells: cells}
+	if meanings := options["flag_meanings"]; meanings != "" {
+		c.Flags = &filter.Flags{Meanings: strings.Fields(meanings), Masks: integers(options["flag_masks"]), Values: integers(options["flag_values"])}
+	}
 	if timed, ok := typ.arrow.(arrow.TemporalWithUnit); ok {
 		cal, _ := calendar.Parse(c.Calendar)
 		c.clock, c.isTime = calendar.NewClock(cal, timed.TimeUnit()), typ.arrow.ID() == arrow.TIMESTAMP
@@ -104,6 +107,13 @@ func newColumn(name, spec string, cells []string) *testColumn {
 	}
 	c.positions = newArray(arrow.PrimitiveTypes.Int64, reflect.ValueOf(positions), make([]bool, len(cells)))
 	return c
+}
+
+func integers(list string) (values []int64) {
+	for _, word := range strings.Fields(list) {
+		values = append(values, must(strconv.ParseInt(word, 10, 64)))
+	}
+	return values
 }
 
 func (c *testColumn) parseCell(v reflect.Value, cell string) {
@@ -201,7 +211,7 @@ func (tt testTable) passes(t *testing.T, n *filter.Node) []bool {
 		if child.Op == n.Op || child.Op != filter.OpTerm && len(child.Children) < 2 {
 			t.Fatalf("%s is not flat", n)
 		}
-		if child.Op == filter.OpTerm && len(child.Term.Columns()) == 1 {
+		if child.Op == filter.OpTerm && len(child.Term.Columns()) == 1 && !child.Term.Computes() {
 			name := child.Term.Columns()[0]
 			if seen[name] {
 				t.Fatalf("%s has two terms on %s", n, name)
@@ -226,7 +236,7 @@ func (tt testTable) passesTerm(t *testing.T, term *filter.Term) []bool {
 		switch c := must(tt.find(name)); {
 		case term.Positional(i):
 			inputs = append(inputs, c.positions)
-		case len(term.Columns()) == 1:
+		case len(term.Columns()) == 1 && !term.Computes():
 			inputs = append(inputs, c.stored)
 		default:
 			inputs = append(inputs, c.keys)
@@ -239,7 +249,8 @@ func (tt testTable) passesTerm(t *testing.T, term *filter.Term) []bool {
 	positions, onAxis := term.Positions()
 	query, exact := term.IndexQuery()
 	cover, covered := term.IndexCover()
-	if onAxis != (len(inputs) == 1 && first.Axis != nil) || onAxis != (term.Pushdown(false) == filter.Exact) ||
+	oneColumn := len(slices.Compact(term.Columns())) == 1
+	if onAxis != (oneColumn && first.Axis != nil) || onAxis != (term.Pushdown(false) == filter.Exact) ||
 		exact && !covered || !onAxis && covered != (term.Pushdown(true) == filter.Inexact) {
 		t.Fatalf("%s: on an axis %v, exact %v, covered %v, pushdown %v", term, onAxis, exact, covered, term.Pushdown(true))
 	}

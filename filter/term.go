@@ -1,25 +1,58 @@
 package filter
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/coords"
-	"github.com/zarrq/zarrq/internal/valueset"
+	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/pageindex"
 )
 
-// A Term is all that a node asks of one column, or a comparison of two. For
-// each row it is true or not; SQL's unknown counts as not. It is safe for concurrent use.
+// A Term is all that a node asks of one column or computed value, or a comparison of two.
+// For each row it is true or not; SQL's unknown counts as not. It is safe for concurrent use.
 type Term struct {
-	column *boundColumn
-	test   predicate   // of a term on one column
-	pair   *comparison // of a term on two
-	source *syntax
+	term    *expr.Term
+	columns []*expr.Value
+	// programs has, for each operand of a term that computes, its program and the places of that one's inputs among columns.
+	programs []program
+}
 
-	positions  coords.Set // of a term on one dimension
-	positional bool       // test takes positions
+type program struct {
+	compiled *expr.Program
+	places   []int
+}
+
+func newTerm(bound *expr.Term) (*Term, error) {
+	t := &Term{term: bound}
+	computes := false
+	for _, operand := range bound.Operands() {
+		_, plain := operand.Input()
+		computes = computes || !plain
+		if slices.ContainsFunc(operand.Inputs(), func(in expr.Input) bool { return len(in.Shifts) > 0 }) {
+			return nil, errors.New("shift needs a row's neighbours, so only a query can run it")
+		}
+	}
+	if !computes {
+		t.columns = bound.Operands()
+		return t, nil
+	}
+	places := map[string]int{}
+	for _, operand := range bound.Operands() {
+		p := program{compiled: expr.Compile(operand, nil)}
+		for _, in := range p.compiled.Inputs() {
+			if _, ok := places[in.Key()]; !ok {
+				places[in.Key()], t.columns = len(t.columns), append(t.columns, in)
+			}
+			p.places = append(p.places, places[in.Key()])
+		}
+		t.programs = append(t.programs, p)
+	}
+	return t, nil
 }
 
 // A Pushdown says how much of a term can be decided without reading its column's chunks.
@@ -40,138 +73,112 @@ func (p Pushdown) String() string {
 	return [...]string{"exact", "inexact", "unsupported"}[p]
 }
 
-// Columns returns the name of the term's column, or the two names of a comparison between columns.
+// Columns returns the name of the term's column, the two names of a comparison between
+// columns, or those of all that the term computes on. A term that computes on both the
+// values and the positions of a dimension has its name twice.
 func (t *Term) Columns() []string {
-	if t.pair != nil {
-		return []string{t.column.Name, t.pair.right.column.Name}
+	columns := make([]string, len(t.columns))
+	for i, c := range t.columns {
+		in, _ := c.Input()
+		columns[i] = in.Column
 	}
-	return []string{t.column.Name}
+	return columns
 }
 
 // Positional reports whether [Term.Test] takes int64 positions along dimension
 // Columns()[i] in place of its values, which is so if the term uses its index().
 func (t *Term) Positional(i int) bool {
-	switch {
-	case t.pair == nil:
-		return i == 0 && t.positional
-	case i == 0:
-		return t.pair.left.kind == indexOperand
+	if i < 0 || i >= len(t.columns) {
+		return false
 	}
-	return i == 1 && t.pair.right.kind == indexOperand
+	in, _ := t.columns[i].Input()
+	return in.Positions
 }
 
-// String returns the term as a filter.
-func (t *Term) String() string { return t.source.String() }
+// Computes reports whether the term tests a value that it computes, and not its columns as they are or their date parts.
+func (t *Term) Computes() bool { return t.programs != nil }
 
-func (t *Term) isOnAxis() bool { return t.pair == nil && t.column.Axis != nil }
+// String returns the term as a filter.
+func (t *Term) String() string { return t.term.String() }
 
 // Positions returns just the positions at which the term is true, if it is on a single dimension.
-func (t *Term) Positions() (coords.Set, bool) { return t.positions, t.isOnAxis() }
+func (t *Term) Positions() (coords.Set, bool) {
+	_, set, ok := t.term.Positions()
+	return set, ok
+}
 
 // Pushdown says how the term is decided, given whether its column has an index.
 func (t *Term) Pushdown(indexed bool) Pushdown {
-	if t.isOnAxis() {
+	if _, ok := t.Positions(); ok {
 		return Exact
 	}
-	if _, _, ok := t.indexable(); indexed && ok {
+	if indexed && t.term.Indexable() {
 		return Inexact
 	}
 	return Unsupported
 }
 
-// indexable returns the values that an index is to be asked for, unless that could rule out none.
-func (t *Term) indexable() (set valueset.Set, exact, ok bool) {
-	if t.pair != nil || t.positional || t.column.values.class == unorderedClass {
-		return set, false, false
-	}
-	set, exact = cover(t.test)
-	return set, exact, exact || !set.HasAllValues()
-}
-
 // IndexQuery returns a query, in values of the column's Type, that matches just
 // the rows for which the term is true, if there is one.
-func (t *Term) IndexQuery() (pageindex.Query, bool) {
-	set, exact, _ := t.indexable()
-	if !exact {
-		return pageindex.Query{}, false
-	}
-	return t.query(set), true
-}
+func (t *Term) IndexQuery() (pageindex.Query, bool) { return t.term.IndexQuery() }
 
 // IndexCover is like [Term.IndexQuery], but its query may match other rows too:
 // all that start with ab, for LIKE 'ab%c'. So what it rules out is ruled out,
 // and the rest must be tested. There is one whenever Pushdown can be Inexact.
-func (t *Term) IndexCover() (pageindex.Query, bool) {
-	set, _, ok := t.indexable()
-	if !ok {
-		return pageindex.Query{}, false
-	}
-	return t.query(set), true
-}
-
-func (t *Term) query(set valueset.Set) pageindex.Query {
-	d := t.column.values.domain
-	var queries []pageindex.Query
-	var points []any
-	for _, s := range set.Spans {
-		if s == d.At(s.Lo) {
-			points = append(points, d.Value(s.Lo))
-		} else {
-			lo, hi := bounds(d, s)
-			queries = append(queries, pageindex.Between(pageindex.Bound(lo), pageindex.Bound(hi)))
-		}
-	}
-	if set.Null {
-		queries = append(queries, pageindex.IsNull())
-	}
-	return pageindex.Or(append(queries, pageindex.In(points...))...)
-}
+func (t *Term) IndexCover() (pageindex.Query, bool) { return t.term.IndexCover() }
 
 // Test sets bit i of dst, in Arrow's bit order, to whether the term is true for
 // row i. It writes a byte for each eight rows, with the spare bits zero.
 //
 // It takes an array for each of Columns, all of one length, of the column's
-// Type, or int64 where [Term.Positional] says so. A term on one packed column
-// takes the stored numbers, of type Packing.Stored; if that is not float64 it
-// takes unpacked values too. NaN is null, whatever an array's validity says.
-// Once warm it does not allocate.
+// Type, or int64 where [Term.Positional] says so. A term that [Term.Computes] takes
+// no other, and fails if an integer overflows. Any other does not allocate once it is
+// warm, and if it is on one packed column it takes the stored numbers, of type
+// Packing.Stored; if that is not float64 it takes unpacked values too. NaN is null,
+// whatever an array's validity says.
 func (t *Term) Test(dst []byte, columns ...arrow.Array) error {
-	if want := 1 + int(bit(t.pair != nil)); len(columns) != want {
-		return fmt.Errorf("filter: the term on %s takes %d arrays, not %d", t.column.values.name, want, len(columns))
+	if len(columns) != len(t.columns) {
+		return fmt.Errorf("filter: the term on %s takes %d arrays, not %d", t.columns[0], len(t.columns), len(columns))
 	}
+	views := viewPool.Get().(*views)
+	defer views.release()
 	stored := false
 	for i, values := range columns {
-		c := t.column
-		if i == 1 {
-			c = t.pair.right.column
-		}
 		if values == nil || values.Len() != columns[0].Len() {
-			return fmt.Errorf("filter: the array for %s is nil, or of another length than the first", c.values.name)
+			return fmt.Errorf("filter: the array for %s is nil, or of another length than the first", t.columns[i])
 		}
-		want := c.Type
-		if t.Positional(i) {
-			want = arrow.PrimitiveTypes.Int64
-		} else if t.pair == nil && c.Packing != nil && values.DataType().ID() == c.Packing.Stored.ID() {
-			want, stored = c.Packing.Stored, true
+		want := t.columns[i].Type()
+		if p := t.term.Packing(); p != nil && values.DataType().ID() == p.Stored.ID() {
+			want.Arrow, stored = p.Stored, true
+			want.Kind, _ = vec.KindOf(p.Stored)
 		}
-		if !sameLayout(values.DataType(), want) {
-			return fmt.Errorf("filter: the array for %s has type %s, not %s", c.values.name, values.DataType(), want)
+		if !sameLayout(values.DataType(), want.Arrow) {
+			return fmt.Errorf("filter: the array for %s has type %s, not %s", t.columns[i], values.DataType(), want.Arrow)
 		}
+		views.add(values, want.Kind)
 	}
-	rows := columns[0].Len()
-	if len(dst) < bitmapSize(rows) {
-		return fmt.Errorf("filter: %d bytes cannot hold the bits of %d rows", len(dst), rows)
+	switch {
+	case stored:
+		return t.term.TestStored(dst, views.vectors[0])
+	case !t.Computes():
+		return t.term.Test(dst, views.vectors)
 	}
-	if rows == 0 {
-		return nil
+	return t.testComputed(dst, views.vectors)
+}
+
+func (t *Term) testComputed(dst []byte, columns []vec.Vector) (err error) {
+	operands := make([]vec.Vector, len(t.programs))
+	for i, p := range t.programs {
+		inputs := make([]vec.Vector, len(p.places))
+		for j, place := range p.places {
+			inputs[j] = columns[place]
+		}
+		if operands[i], err = p.compiled.Run(vec.Scratch, columns[0].Len, inputs); err != nil {
+			return fmt.Errorf("filter: %w", err)
+		}
+		defer operands[i].Release()
 	}
-	if dst = dst[:bitmapSize(rows)]; t.pair != nil {
-		t.pair.testPair(dst, columns[0], columns[1])
-	} else {
-		t.test.test(dst, columns[0], stored)
-	}
-	dst[len(dst)-1] &= 0xff >> (-rows & 7)
-	return nil
+	return t.term.Test(dst, operands)
 }
 
 // sameLayout stands in for arrow.TypeEqual, which allocates.

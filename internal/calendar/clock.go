@@ -52,6 +52,9 @@ const (
 	Minute
 	DayOfYear
 	Season
+	// Quarter and Week are periods only: they have no name, and [Clock.Part] does not take them.
+	Quarter
+	Week
 )
 
 var partNames = [...]string{"year", "month", "day", "hour", "minute", "dayofyear", "season"}
@@ -99,6 +102,9 @@ func (k Clock) Part(p Part, ticks int64) int64 {
 	return days - k.Calendar.days(year, 1, 1) + 1
 }
 
+// epochWeekdays has the day of the week of 1970-01-01, from 0 for Monday, as cftime gives it.
+var epochWeekdays = [...]int64{ProlepticGregorian: 3, Standard: 3, NoLeap: 1970 * 365 % 7, AllLeap: 1970 * 366 % 7, Day360: 1970 * 360 % 7, Julian: 2}
+
 // Period returns the first and last tick of the stretch around ticks in which
 // the part stays the same. An end beyond the range of int64 is given as that limit.
 func (k Clock) Period(p Part, ticks int64) (first, last int64) {
@@ -109,13 +115,20 @@ func (k Clock) Period(p Part, ticks int64) (first, last int64) {
 		length /= 24
 	case Minute:
 		length /= 24 * 60
-	case Year, Month, Season:
+	case Week:
+		sinceMonday := (days%7 + 7 + epochWeekdays[k.Calendar]) % 7
+		rest += sinceMonday * length
+		length *= 7
+	case Year, Month, Season, Quarter:
 		year, month, _ := k.Calendar.date(days)
 		months := 1
-		if p == Year {
+		switch p {
+		case Year:
 			month, months = 1, 12
-		} else if p == Season {
+		case Season:
 			month, months = month-month%3, 3
+		case Quarter:
+			month, months = month-(month-1)%3, 3
 		}
 		start, end := k.Calendar.days(year, month, 1), k.Calendar.days(year, month+months, 1)
 		rest += (days - start) * length

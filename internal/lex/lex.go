@@ -1,4 +1,4 @@
-// Package lex splits filters and select lists into tokens. It understands the
+// Package lex splits expressions into tokens. It understands the
 // characters that word processors and web pages put in place of plain ones.
 package lex
 
@@ -13,13 +13,14 @@ import (
 type Kind uint8
 
 // The kinds. A keyword is a Name, and a number's sign is a Symbol.
+// Names that are joined by dots make one QuotedName.
 const (
 	EOF Kind = iota
 	Name
 	QuotedName
 	Number
 	String
-	Symbol // ( ) , * + - = != < <= > >=
+	Symbol // ( ) , + - * / % & = != < <= > >=
 )
 
 // A Token is the bytes [Pos, End) of the text.
@@ -61,6 +62,26 @@ func Scan(text string) ([]Token, error) {
 
 // Next returns the first token at or after byte pos. An error is an [*Error].
 func Next(text string, pos int) (Token, error) {
+	t, err := single(text, pos)
+	if err != nil || t.Kind != Name && t.Kind != QuotedName || !strings.HasPrefix(text[t.End:], ".") {
+		return t, err
+	}
+	parts := []string{t.Text}
+	for strings.HasPrefix(text[t.End:], ".") {
+		start := t.End + 1
+		part := Token{End: skip(text, start, isNameRune)}
+		if part.Text = text[start:part.End]; part.Text == "" {
+			if part, err = single(text, start); err != nil || part.Kind != QuotedName || part.Pos != start {
+				return Token{}, &Error{start, "expected a name after the dot"}
+			}
+		}
+		parts, t.End = append(parts, part.Text), part.End
+	}
+	return Token{QuotedName, strings.Join(parts, "."), t.Pos, t.End}, nil
+}
+
+// single is Next without the joining of names.
+func single(text string, pos int) (Token, error) {
 	pos = skip(text, pos, isSpace)
 	if pos == len(text) {
 		return Token{EOF, "", pos, pos}, nil
@@ -83,6 +104,12 @@ func Next(text string, pos int) (Token, error) {
 	case isMinus(r):
 		return Token{Symbol, "-", pos, pos + size}, nil
 	}
+	switch {
+	case strings.HasPrefix(text[pos:], "&&"):
+		return Token{}, &Error{pos, "unexpected &&: write AND"}
+	case strings.HasPrefix(text[pos:], "**"):
+		return Token{}, &Error{pos, "unexpected **: write pow(x, y)"}
+	}
 	for _, s := range symbols {
 		if strings.HasPrefix(text[pos:], s[0]) {
 			return Token{Symbol, s[1], pos, pos + len(s[0])}, nil
@@ -104,17 +131,17 @@ const (
 var symbols = [...][2]string{
 	{",", ","}, {"(", "("}, {")", ")"}, {"==", "="}, {"=", "="}, {"!=", "!="}, {"<>", "!="}, {"<=", "<="},
 	{">=", ">="}, {"<", "<"}, {">", ">"}, {"*", "*"}, {"+", "+"}, {"≠", "!="}, {"≤", "<="}, {"≥", ">="},
+	{"/", "/"}, {"%", "%"}, {"&", "&"}, {"×", "*"}, {"÷", "/"},
 }
 
 var hints = map[rune]string{
-	'&': ": write AND",
+	'^': ": write pow(x, y)",
 	'|': ": write OR",
 	'!': ": write NOT",
 	'~': ": write NOT",
 	'[': ": a list goes in round brackets",
 	'`': ": a name goes in double quotes",
-	'.': ": a name with a dot goes in double quotes",
-	'/': ": a date goes in single quotes, and a name with a slash in double quotes",
+	'.': ": a name that starts with a dot goes in double quotes",
 	':': ": a time goes in single quotes",
 }
 

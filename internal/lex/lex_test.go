@@ -14,6 +14,7 @@ func TestScan(t *testing.T) {
 		"\ufeffa\u00a0<>\u200b−1":      "N:a Y:!= Y:- D:1",
 		"a==b≥c<=d":                    "N:a Y:= N:b Y:>= N:c Y:<= N:d",
 		"‘O'Hare’ 'it’s' “a b” ‘x'":    "S:O'Hare S:it’s Q:a b S:x",
+		`a.b/c."d e".0%2&f`: "Q:a.b Y:/ Q:c.d e.0 Y:% D:2 Y:& N:f",
 		"'' ''''":                      "S: S:'",
 	} {
 		tokens, err := Scan(text)
@@ -31,7 +32,7 @@ func TestScan(t *testing.T) {
 }
 
 func TestErrorsHaveAPlace(t *testing.T) {
-	for text, want := range map[string]int{"a 'b": 2, `é "b""`: 3, "a ; b": 2, "1.5x": 0, "a \xff": 2, "a '\xff'": 2, "a.b": 1} {
+	for text, want := range map[string]int{"a 'b": 2, `é "b""`: 3, "a ; b": 2, "1.5x": 0, "a \xff": 2, "a '\xff'": 2, "a. b": 2, "a && b": 2} {
 		_, err := Scan(text)
 		if e, ok := errors.AsType[*Error](err); !ok || e.Pos != want {
 			t.Errorf("%q gave %v, want an error at %d", text, err, want)

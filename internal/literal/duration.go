@@ -102,3 +102,13 @@ func FormatDuration(ticks, perSecond int64) string {
 	}
 	return strconv.FormatInt(ticks, 10) + "ns"
 }
+
+// TimeUnit returns the length of a units attribute such as "hours", or 0 if that is no unit of time.
+// Unlike in a duration, m is metres, and a capital letter is another unit.
+func TimeUnit(units string) time.Duration {
+	units = strings.TrimSpace(units)
+	if units == "m" || units == "w" || len(units) <= 2 && units != strings.ToLower(units) {
+		return 0
+	}
+	return unitLength(units)
+}

@@ -48,9 +48,12 @@ func ParseNumber(text string) Number {
 // Shortest returns the shortest decimal that rounds to the finite float v.
 func Shortest(v float64) Number { return ParseNumber(strconv.FormatFloat(v, 'e', -1, 64)) }
 
-// FromRat returns r, which must have a finite decimal expansion.
+// FromRat returns r. If its decimals never end, it keeps far more than a float holds.
 func FromRat(r *big.Rat) Number {
-	decimals, _ := r.FloatPrec()
+	decimals, exact := r.FloatPrec()
+	if !exact {
+		decimals += 60
+	}
 	return ParseNumber(r.FloatString(decimals))
 }
 
@@ -112,4 +115,20 @@ func (n Number) Float(bits int) float64 {
 func (n Number) Rat() *big.Rat {
 	r, _ := new(big.Rat).SetString(n.bounded())
 	return r
+}
+
+// FormatFloat writes the shortest decimal that reads back as v, but a whole
+// number that an integer column could hold in full, so that it stays itself.
+func FormatFloat(v float64, bits int) string {
+	switch {
+	case math.IsInf(v, 1):
+		return Infinity
+	case math.IsInf(v, -1):
+		return "-" + Infinity
+	case v == math.Trunc(v) && math.Abs(v) <= 1<<64:
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	case 1e-4 <= math.Abs(v) && math.Abs(v) <= 1<<64:
+		return strconv.FormatFloat(v, 'f', -1, bits)
+	}
+	return strconv.FormatFloat(v, 'g', -1, bits)
 }

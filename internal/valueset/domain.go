@@ -99,6 +99,20 @@ func (d Domain) FloatKey(v float64) Key {
 // IntKey returns the key of an integer that the domain holds.
 func (d Domain) IntKey(v int64) Key { return Key{N: d.zero + uint64(v)} }
 
+// KeyOf returns the key of a value of the domain's kind that is not null.
+func (d Domain) KeyOf(k vec.Key) Key {
+	const sign = 1 << 63 // the rank of a signed zero
+	switch {
+	case d.IsFloat() && k.Rank < sign:
+		return d.FloatKey(math.Float64frombits(^k.Rank))
+	case d.IsFloat():
+		return d.FloatKey(math.Float64frombits(k.Rank ^ sign))
+	case d.zero > 0:
+		return d.IntKey(int64(k.Rank ^ sign))
+	}
+	return Key{k.Rank, k.Text}
+}
+
 // Int returns the integer with key k. A uint64 above the range of int64 wraps.
 func (d Domain) Int(k Key) int64 { return int64(k.N - d.zero) }
 

@@ -174,3 +174,12 @@ func Prefix(prefix string) Span {
 	}
 	return Span{Key{S: prefix}, End()}
 }
+
+// Overlap reports whether s holds some of the values of a span that is not empty, and whether it holds them all.
+func (s Set) Overlap(span Span) (some, all bool) {
+	i := sort.Search(len(s.Spans), func(i int) bool { return s.Spans[i].Hi.Compare(span.Lo) > 0 })
+	if i == len(s.Spans) || s.Spans[i].Lo.Compare(span.Hi) >= 0 {
+		return false, false
+	}
+	return true, s.Spans[i].Lo.Compare(span.Lo) <= 0 && s.Spans[i].Hi.Compare(span.Hi) >= 0
+}

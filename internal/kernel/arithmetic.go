@@ -1,0 +1,91 @@
+package kernel
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// An Operation is what [Arithmetic] computes from a and b.
+type Operation int
+
+// The operations.
+const (
+	Add Operation = iota
+	Subtract
+	Multiply
+	Divide
+	Sqrt // of a
+	Hypot
+)
+
+// Arithmetic sets dst[i] to op of a[i] and b[i], and bit i of finite to whether
+// that is a finite number. An operand of length 1 serves every row. dst must not
+// overlap an operand. It writes (len(dst)+7)/8 bytes, with the spare bits zero.
+func Arithmetic(op Operation, dst []float64, finite []byte, a, b []float64) {
+	finite = finite[:(len(dst)+7)/8]
+	aStep, bStep := min(len(a)-1, 1), min(len(b)-1, 1)
+	for at := arithmeticPrefix(op, dst, finite, a, b); at < len(dst); at += 8 {
+		var bits byte
+		for i := at; i < min(at+8, len(dst)); i++ {
+			x, y := a[i*aStep], b[i*bStep]
+			switch op {
+			case Add:
+				x += y
+			case Subtract:
+				x -= y
+			case Multiply:
+				x *= y
+			case Divide:
+				x /= y
+			case Sqrt:
+				x = math.Sqrt(x)
+			default:
+				x = hypot(x, y)
+			}
+			dst[i] = x
+			bits |= bit(math.Abs(x) <= math.MaxFloat64) << (i & 7)
+		}
+		finite[at/8] = bits
+	}
+}
+
+// leastSquare is the least sum of squares that has lost nothing to underflow.
+const leastSquare = 0x1p-900
+
+// hypot scales its operands, by a power of two, only where their squares leave the range of float64.
+func hypot(x, y float64) float64 {
+	scale, sum := 1.0, float64(x*x)+float64(y*y) // the conversions forbid a fused multiply-add
+	switch {
+	case sum > math.MaxFloat64:
+		scale = 0x1p600
+	case sum < leastSquare:
+		scale = 0x1p-600
+	default:
+		return math.Sqrt(sum)
+	}
+	x, y = x/scale, y/scale
+	return math.Sqrt(float64(x*x)+float64(y*y)) * scale
+}
+
+// spreadBits has, for each byte, a word with one of its bits in each byte.
+var spreadBits = func() (table [256]uint64) {
+	for b := range table {
+		for j := range 8 {
+			table[b] |= uint64(b>>j&1) << (8 * j)
+		}
+	}
+	return table
+}()
+
+// ExpandBits sets each dst[i] to bit i of bits.
+func ExpandBits(dst, bits []byte) {
+	for at := expandPrefix(dst, bits); at < len(dst); at += 8 {
+		if word := spreadBits[bits[at/8]]; at+8 <= len(dst) {
+			binary.LittleEndian.PutUint64(dst[at:], word)
+		} else {
+			for j := range dst[at:] {
+				dst[at+j] = byte(word >> (8 * j))
+			}
+		}
+	}
+}
