@@ -35,18 +35,18 @@ type Warning = expr.Warning
 
 // The codes of warnings about a filter. [Bind] gives at most five with each.
 const (
-	// WarnNoMatch, "no-match", is for an equality, a during or a nearest with a tolerance that matches nothing on an axis.
-	WarnNoMatch = expr.WarnNoMatch
-	// WarnReversedBetween, "reversed-between", is for a BETWEEN whose first bound is the greater.
-	WarnReversedBetween = expr.WarnReversedBetween
-	// WarnLongitudeRange, "longitude-range", is for a longitude in another convention than its axis: -10 on one from 0 to 360.
-	WarnLongitudeRange = expr.WarnLongitudeRange
-	// WarnBareDate, "bare-date", is for a date as an inclusive upper bound, which leaves out that day after midnight.
-	WarnBareDate = expr.WarnBareDate
-	// WarnFarNearest, "far-nearest", is for a nearest whose target is more than a step beyond the ends of the axis.
-	WarnFarNearest = expr.WarnFarNearest
-	// WarnNullComparison, "null-comparison", is for a comparison with NULL or NaN, which is never true.
-	WarnNullComparison = expr.WarnNullComparison
-	// WarnConstantTest, "constant-test", is for a test such as 0 > 5, where a column that is called 0 may be meant.
-	WarnConstantTest = expr.WarnConstantTest
+	// WarnNoMatch is for an equality, a during or a nearest with a tolerance that matches nothing on an axis.
+	WarnNoMatch = "no-match"
+	// WarnReversedBetween is for a BETWEEN whose first bound is the greater.
+	WarnReversedBetween = "reversed-between"
+	// WarnLongitudeRange is for a longitude in another convention than its axis: -10 on one from 0 to 360.
+	WarnLongitudeRange = "longitude-range"
+	// WarnBareDate is for a date as an inclusive upper bound, which leaves out that day after midnight.
+	WarnBareDate = "bare-date"
+	// WarnFarNearest is for a nearest whose target is more than a step beyond the ends of the axis.
+	WarnFarNearest = "far-nearest"
+	// WarnNullComparison is for a comparison with NULL or NaN, which is never true.
+	WarnNullComparison = "null-comparison"
+	// WarnConstantTest is for a test such as 0 > 5, where a column that is called 0 may be meant.
+	WarnConstantTest = "constant-test"
 )

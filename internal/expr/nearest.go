@@ -54,7 +54,7 @@ func (b *binder) nearest(s *Node, x *subject, not bool) (predicate, error) {
 		b.checkFarNearest(s, x, best)
 	} else if !x.withinTolerance(best, tolerance) {
 		if !not {
-			b.warn(WarnNoMatch, "no value of %s is within %s of %s; the nearest is %s", x.name, s.Args()[2].Brief(), s.Args()[1].Brief(), x.format(best.key))
+			b.warn(codeNoMatch, "no value of %s is within %s of %s; the nearest is %s", x.name, s.Args()[2].Brief(), s.Args()[1].Brief(), x.format(best.key))
 		}
 		return x.within(not), nil
 	}

@@ -48,7 +48,7 @@ func (b *binder) prepare(s *Node) (folded, simpler *Node, err error) {
 		simpler, err = functions[s.Text].rewrite(b, folded)
 	case !slices.ContainsFunc(args[1:], func(o *Node) bool { return !o.IsLiteral() }):
 		if s.Args()[0].IsDigits() && len(args) > 1 && args[0].Text != args[1].Text {
-			b.warn(WarnConstantTest, "%s has the same answer for every row; if %s is a column's name, put it in double quotes", s.Brief(), args[0].Brief())
+			b.warn(codeConstantTest, "%s has the same answer for every row; if %s is a column's name, put it in double quotes", s.Brief(), args[0].Brief())
 		}
 	case s.Form == syntax.Between:
 		simpler = s.Derive(syntax.And, 0, "", compare(syntax.Greater|syntax.Equal, args[1]), compare(syntax.Less|syntax.Equal, args[2]))

@@ -25,22 +25,15 @@ type Warning struct {
 // String returns the message.
 func (w Warning) String() string { return w.Message }
 
-// The codes of warnings about a filter. Binding gives at most five with each.
+// The codes of warnings, which package filter documents.
 const (
-	// WarnNoMatch is for an equality, a during or a nearest with a tolerance that matches nothing on an axis.
-	WarnNoMatch = "no-match"
-	// WarnReversedBetween is for a BETWEEN whose first bound is the greater.
-	WarnReversedBetween = "reversed-between"
-	// WarnLongitudeRange is for a longitude in another convention than its axis: -10 on one from 0 to 360.
-	WarnLongitudeRange = "longitude-range"
-	// WarnBareDate is for a date as an inclusive upper bound, which leaves out that day after midnight.
-	WarnBareDate = "bare-date"
-	// WarnFarNearest is for a nearest whose target is more than a step beyond the ends of the axis.
-	WarnFarNearest = "far-nearest"
-	// WarnNullComparison is for a comparison with NULL or NaN, which is never true.
-	WarnNullComparison = "null-comparison"
-	// WarnConstantTest is for a test of a whole number against constants, where a column of that name may be meant.
-	WarnConstantTest = "constant-test"
+	codeNoMatch         = "no-match"
+	codeReversedBetween = "reversed-between"
+	codeLongitudeRange  = "longitude-range"
+	codeBareDate        = "bare-date"
+	codeFarNearest      = "far-nearest"
+	codeNullComparison  = "null-comparison"
+	codeConstantTest    = "constant-test"
 )
 
 const maxWarnings = 5
@@ -59,7 +52,7 @@ func (b *binder) warn(code, format string, args ...any) {
 }
 
 func (b *binder) warnOfNull(x *subject) {
-	b.warn(WarnNullComparison, "comparing %s with NULL or NaN is never true, not even under NOT; write %[1]s IS NULL", x.name)
+	b.warn(codeNullComparison, "comparing %s with NULL or NaN is never true, not even under NOT; write %[1]s IS NULL", x.name)
 }
 
 func (b *binder) warnOfReversal(s *Node, x *subject) {
@@ -70,15 +63,15 @@ func (b *binder) warnOfReversal(s *Node, x *subject) {
 	} else if x.kind == ofPart && x.part != calendar.Year {
 		advice += fmt.Sprintf(", or %s >= %s OR %[1]s <= %[3]s to wrap round", x.name, lo, hi)
 	}
-	b.warn(WarnReversedBetween, "no value of %s is BETWEEN %s AND %s, as the bounds are reversed; %s", x.name, lo, hi, advice)
+	b.warn(codeReversedBetween, "no value of %s is BETWEEN %s AND %s, as the bounds are reversed; %s", x.name, lo, hi, advice)
 }
 
 // checkMatch warns if the axis lacks the constant o, whose place is at.
 func (b *binder) checkMatch(s *Node, x *subject, o *Node, at valueset.Span) {
-	if x.kind == ofPart && x.column.Axis != nil && b.hasRoom(WarnNoMatch) {
+	if x.kind == ofPart && x.column.Axis != nil && b.hasRoom(codeNoMatch) {
 		b.checkPart(x, o, at)
 	}
-	if x.axis == nil || !b.hasRoom(WarnNoMatch) || x.hasAny(at) {
+	if x.axis == nil || !b.hasRoom(codeNoMatch) || x.hasAny(at) {
 		return
 	}
 	hint := ""
@@ -88,7 +81,7 @@ func (b *binder) checkMatch(s *Node, x *subject, o *Node, at valueset.Span) {
 	if day, ok := x.restOfDay(o, at); ok && x.hasAny(day) {
 		hint += fmt.Sprintf(", and during(%s, %s) takes the whole day", x.name, lex.QuoteString(lex.Clip(o.Text)))
 	}
-	b.warn(WarnNoMatch, "no value of %s equals %s%s", x.name, o.Brief(), hint)
+	b.warn(codeNoMatch, "no value of %s equals %s%s", x.name, o.Brief(), hint)
 }
 
 // checkPart warns if no time on the axis has the date part o, whose place is at.
@@ -103,7 +96,7 @@ func (b *binder) checkPart(x *subject, o *Node, at valueset.Span) {
 	if near, ok := x.partValues.nearest(at); ok && x.class == numberClass {
 		hint = "; the nearest is " + x.format(near)
 	}
-	b.warn(WarnNoMatch, "no value of %s equals %s%s", x.name, o.Brief(), hint)
+	b.warn(codeNoMatch, "no value of %s equals %s%s", x.name, o.Brief(), hint)
 }
 
 // nearestText returns the value on the axis that is nearest to a constant that it lacks, or "".
@@ -146,7 +139,7 @@ func (b *binder) checkPeriod(x *subject, o *Node, period valueset.Span) {
 		return
 	}
 	if least, greatest, ok := x.extent(); ok {
-		b.warn(WarnNoMatch, "no value of %s is during %s; it runs from %s to %s", x.name, o.Brief(), x.format(least), x.format(greatest))
+		b.warn(codeNoMatch, "no value of %s is during %s; it runs from %s to %s", x.name, o.Brief(), x.format(least), x.format(greatest))
 	}
 }
 
@@ -165,7 +158,7 @@ func (x *subject) restOfDay(o *Node, at valueset.Span) (valueset.Span, bool) {
 // checkBareDate looks at an inclusive upper bound. With no axis to ask, later times must be assumed.
 func (b *binder) checkBareDate(x *subject, o *Node, at valueset.Span) {
 	if rest, ok := x.restOfDay(o, at); ok && (x.axis == nil || x.hasAny(rest)) {
-		b.warn(WarnBareDate, "the upper bound %s is midnight, which leaves out later times of that day; add OR during(%s, %s), or use < and the next day",
+		b.warn(codeBareDate, "the upper bound %s is midnight, which leaves out later times of that day; add OR during(%s, %s), or use < and the next day",
 			o.Brief(), x.name, lex.QuoteString(lex.Clip(o.Text)))
 	}
 }
@@ -176,14 +169,14 @@ func (x *subject) seemsLongitude() bool {
 }
 
 func (b *binder) checkLongitude(x *subject, o *Node) {
-	if x.axis == nil || x.class != numberClass || o.Form != syntax.Number || !b.hasRoom(WarnLongitudeRange) || !x.seemsLongitude() {
+	if x.axis == nil || x.class != numberClass || o.Form != syntax.Number || !b.hasRoom(codeLongitudeRange) || !x.seemsLongitude() {
 		return
 	}
 	least, greatest, ok := x.extent()
 	lo, hi, v := x.domain.Float(least), x.domain.Float(greatest), literal.ParseNumber(o.Text).Float(64)
 	// An axis "from 0 to 360" may start half a cell below zero.
 	if ok && (hi > 180 && -180 < lo && -360 <= v && v < min(lo, 0) || lo < 0 && hi <= 180 && 180 < v && v <= 360) {
-		b.warn(WarnLongitudeRange, "%s is outside %s, which runs from %s to %s; lon_between(%[2]s, west, east) takes bounds in any range",
+		b.warn(codeLongitudeRange, "%s is outside %s, which runs from %s to %s; lon_between(%[2]s, west, east) takes bounds in any range",
 			o.Brief(), x.name, x.format(least), x.format(greatest))
 	}
 }
@@ -204,7 +197,7 @@ func (b *binder) checkFarNearest(s *Node, x *subject, c candidate) {
 		step = max(step, gap(other, c.key))
 	}
 	if distance, _ := c.distance.Float64(); distance > step {
-		b.warn(WarnFarNearest, "%s is far outside %s, which runs from %s to %s; nearest takes %s",
+		b.warn(codeFarNearest, "%s is far outside %s, which runs from %s to %s; nearest takes %s",
 			s.Args()[1].Brief(), x.name, x.format(least), x.format(greatest), x.format(c.key))
 	}
 }
