@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -38,6 +39,9 @@ func (ds *Dataset) newColumn(name string, array *zarr.Array, err error) *column 
 		array, err = pinShape(array, shape)
 	} else if ds.shapes != nil && err == nil {
 		err = fmt.Errorf("array %q is not among the shapes that were given", name)
+	}
+	if err == nil && (array.DataType().Kind == zarr.Record || !array.Regular()) {
+		err = fmt.Errorf("array %q has records or a rectilinear chunk grid: %w", name, errors.ErrUnsupported)
 	}
 	if err != nil {
 		return &column{name: name, err: err}

@@ -24,6 +24,19 @@ type Array struct {
 
 	// Outer decodes a stored object and inner a chunk. They are one if there are no shards.
 	outer, inner *codec.Pipeline
+	warnings     []string
+
+	grid *rectilinear // nil if the metadata has a regular one
+	// irregular has the edges of the stored objects, if their lengths differ within the shape.
+	irregular []Edges
+	// padded is the largest chunk's pipeline, in the copy that [Array.at] makes for a smaller one.
+	padded *codec.Pipeline
+
+	field    *dtype.Field    // what this view takes of each stored cell, or nil
+	encoding *dtype.Encoding // of text, or nil
+
+	cat    *catalog // that lists the array, or nil
+	parent *Group   // from which it was reached, or nil
 
 	fill    []byte // as dtype.Type.Fill gives it
 	fillSet bool
@@ -49,11 +62,13 @@ func (a *Array) Format() int { return a.format }
 func (a *Array) Shape() []int64 { return slices.Clone(a.shape) }
 
 // ChunkShape returns the shape of the smallest chunks that can be read on
-// their own: the innermost ones, if the array is sharded.
+// their own: the innermost ones, if the array is sharded. Where chunks differ
+// in shape, it has the greatest length along each dimension: see [Array.ChunkEdges].
 func (a *Array) ChunkShape() []int64 { return convertInts[int64](a.inner.Shape) }
 
 // ShardShape returns the shape of a stored object, or nil if each chunk is one.
 // A shard that other codecs wrap must be decoded whole, and counts as one chunk.
+// Where shards differ in shape, it has the greatest lengths: see [Array.ShardEdges].
 func (a *Array) ShardShape() []int64 {
 	if a.outer.Shard == nil {
 		return nil
@@ -62,7 +77,11 @@ func (a *Array) ShardShape() []int64 {
 }
 
 // DataType returns the type of the cells.
-func (a *Array) DataType() DataType { return dataTypeOf(a.inner.Type) }
+func (a *Array) DataType() DataType { return dataTypeOf(a.cellType()) }
+
+// Warnings tells, in sentences for people, where the metadata can be meant in
+// several ways that give different cells, and which way is taken.
+func (a *Array) Warnings() []string { return slices.Clone(a.warnings) }
 
 // Codecs names the codecs in the order of encoding, for people to read.
 func (a *Array) Codecs() []string { return slices.Clone(a.outer.Names) }
@@ -82,13 +101,19 @@ func (a *Array) Dims() []string { return slices.Clone(a.dims) }
 // has null, set is false and the value is zero or empty. Set is false too for a
 // value that the type cannot hold, and then reading an absent chunk is an error.
 func (a *Array) Fill() (value []byte, set bool) {
-	t := a.inner.Type
-	if t.Numeric() || t.Kind == dtype.Raw {
-		value = make([]byte, t.Size)
-		copy(value, a.fill)
+	t := a.cellType()
+	if t.Numeric() || t.Kind == dtype.Raw || t.Kind == dtype.Record {
+		value = make([]byte, max(t.Size, dataTypeOf(t).Size))
+		if copy(value, a.cellFill()); t.Brain {
+			widenBrains(value)
+		}
 		return value, a.fillSet
 	}
-	value, err := t.AppendText([]byte{}, a.fill)
+	fill := a.cellFill()
+	if a.encoding != nil {
+		fill = append(slices.Clone(fill), make([]byte, min(t.Size-len(fill), 3))...) // completes the last code unit
+	}
+	value, err := a.AppendText([]byte{}, fill)
 	return value, a.fillSet && err == nil
 }
 
@@ -96,12 +121,20 @@ func (a *Array) Fill() (value []byte, set bool) {
 // stored objects would give other cells. It covers the data type, the shapes of
 // chunks and shards, the codecs, the keys and the fill value, but not the shape or
 // the attributes, nor how the metadata spells them. It is for comparing, not for parsing.
+//
+// Of a rectilinear grid it covers the chunks that the shape reaches. After such an
+// array has grown, [Array.WithShape] with the old shape gives the old signature.
 func (a *Array) Signature() string {
-	return fmt.Sprintf("%s keys(%t %c) fill(%x %t %t)", a.outer.Signature(), a.keys.prefixed, a.keys.separator, a.fill, a.fillSet, a.fillErr == nil)
+	var edges []byte
+	for _, e := range a.irregular {
+		edges = fmt.Appendf(edges, " edges(%v %v)", e.before, e.last)
+	}
+	return fmt.Sprintf("%s keys(%t %c) fill(%x %t %t)%s%s", a.outer.Signature(), a.keys.prefixed, a.keys.separator, a.fill, a.fillSet, a.fillErr == nil, edges, a.viewSignature())
 }
 
 // WithShape returns the same array with another shape of the same rank, as if
-// it had been resized and no chunk had been touched.
+// it had been resized and no chunk had been touched. A rectilinear grid must
+// cover the shape, and the greatest lengths of its chunks are those within it.
 func (a *Array) WithShape(shape []int64) (*Array, error) {
 	if len(shape) != len(a.shape) {
 		return nil, a.fail(fmt.Errorf("shape %v does not have %d dimensions", shape, len(a.shape)))
@@ -110,7 +143,11 @@ func (a *Array) WithShape(shape []int64) (*Array, error) {
 		return nil, a.fail(err)
 	}
 	other := *a
-	other.shape = slices.Clone(shape)
+	if other.shape = slices.Clone(shape); a.grid != nil {
+		if err := other.fitGrid(); err != nil {
+			return nil, a.fail(err)
+		}
+	}
 	return &other, nil
 }
 
@@ -129,17 +166,6 @@ func checkShape(shape []int64) error {
 		cells *= max(n, 1)
 	}
 	return nil
-}
-
-// chunksAlong returns the length of the grid of innermost chunks.
-func (a *Array) chunksAlong(axis int) int64 {
-	n := int64(a.inner.Shape[axis])
-	return (a.shape[axis] + n - 1) / n
-}
-
-// chunksPerObject returns how many innermost chunks a stored object has along an axis.
-func (a *Array) chunksPerObject(axis int) int64 {
-	return int64(a.outer.Shape[axis] / a.inner.Shape[axis])
 }
 
 func (a *Array) checkIndex(index []int64) error {
@@ -171,11 +197,15 @@ var kinds = map[dtype.Kind]Kind{
 	dtype.Bool: Bool, dtype.Int: Int, dtype.Uint: Uint, dtype.Float: Float, dtype.Complex: Complex,
 	dtype.DateTime: DateTime, dtype.TimeDelta: TimeDelta,
 	dtype.Chars: String, dtype.Runes: String, dtype.VarText: String, dtype.Raw: Bytes, dtype.VarBytes: Bytes,
+	dtype.Record: Record,
 }
 
 func dataTypeOf(t dtype.Type) DataType {
 	if !t.Numeric() {
 		return DataType{Kind: kinds[t.Kind]}
+	}
+	if t.Brain {
+		t.Size = 4
 	}
 	return DataType{Kind: kinds[t.Kind], Size: t.Size, Unit: t.Unit, Scale: t.Scale}
 }

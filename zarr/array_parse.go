@@ -6,21 +6,29 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/zarr/internal/codec"
 	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
-func (h *hierarchy) newArray(path string, doc *document, parent *Group) (a *Array, err error) {
+func (h *hierarchy) newArray(path string, doc *document, cat *catalog, parent *Group) (a *Array, err error) {
 	if doc.err != nil {
 		return nil, doc.err
 	}
-	a = &Array{h: h, path: path, format: doc.format, attrs: doc.attrs, seen: new(observations)}
+	a = &Array{h: h, path: path, format: doc.format, attrs: doc.attrs, cat: cat, parent: parent, seen: new(observations)}
 	if a.shape, err = h.parseLengths("shape", doc.meta["shape"]); err != nil {
 		return nil, err
 	}
-	env := codec.Env{Limit: int(h.limits.ChunkBytes), Custom: h.codecs, Absent: a.absentValue}
+	env := codec.Env{Limit: int(h.limits.ChunkBytes), Custom: h.codecs, Absent: a.absentValue, Fill: doc.meta["fill_value"], NCZarr: doc.nczarr() != nil}
+	var opened atomic.Bool // a rectilinear grid builds more pipelines later
+	defer opened.Store(true)
+	env.Warn = func(text string) {
+		if !opened.Load() {
+			a.warnings = append(a.warnings, text)
+		}
+	}
 	if doc.format == 2 {
 		err = a.parseV2(doc, env)
 	} else {
@@ -36,7 +44,7 @@ func (h *hierarchy) newArray(path string, doc *document, parent *Group) (a *Arra
 		fill = nil
 	}
 	// netCDF-C writes the fill value of characters as it is, where others use base64.
-	a.fill, a.fillErr = a.inner.Type.Fill(fill, doc.nczarr() != nil)
+	a.fill, a.fillErr = a.inner.Type.Fill(fill, env.NCZarr)
 	a.fillSet = fill != nil && a.fillErr == nil
 
 	if a.dims, err = doc.dims(len(a.shape)); err != nil {
@@ -134,11 +142,15 @@ func (a *Array) parseV3(meta map[string]any, env codec.Env) error {
 	if err != nil {
 		return err
 	}
-	grid, config := jsonx.Extension(meta["chunk_grid"])
-	if grid != "regular" {
-		return fmt.Errorf("chunk grid %q is not regular: %w", grid, errors.ErrUnsupported)
+	var chunks []int
+	switch name, config := jsonx.Extension(meta["chunk_grid"]); name {
+	case "regular":
+		chunks, err = a.parseChunkShape(config["chunk_shape"])
+	case "rectilinear":
+		a.grid, err = parseRectilinear(config, len(a.shape))
+	default:
+		err = fmt.Errorf("chunk grid %q: %w", name, errors.ErrUnsupported)
 	}
-	chunks, err := a.parseChunkShape(config["chunk_shape"])
 	if err != nil {
 		return err
 	}
@@ -157,6 +169,10 @@ func (a *Array) parseV3(meta map[string]any, env codec.Env) error {
 	specs, err := codec.ParseV3(meta["codecs"])
 	if err != nil {
 		return err
+	}
+	if a.grid != nil {
+		a.grid.build = func(shape []int) (*codec.Pipeline, error) { return codec.BuildV3(env, t, shape, specs) }
+		return a.fitGrid()
 	}
 	a.outer, err = codec.BuildV3(env, t, chunks, specs)
 	return err

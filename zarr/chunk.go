@@ -80,21 +80,38 @@ func releaseCursor(cursor *blosc.Cursor) {
 // with ascending cells decode each once. Other chunks are decoded whole: into
 // dst if it takes all cells, and otherwise once, into memory that is kept until Release.
 func (c *Chunk) Read(dst []byte, cells []Run) error {
-	t := c.array.inner.Type
-	if !t.Numeric() {
-		return c.array.fail(fmt.Errorf("cells of type %s need ReadStrings", dataTypeOf(t)))
+	t := c.array.DataType()
+	if t.Size == 0 {
+		return c.array.wrongMethod()
 	}
 	if cells == nil {
-		cells = []Run{{0, c.array.inner.Cells}}
+		cells = []Run{{0, c.array.addressed().Cells}}
 	}
 	n, err := c.checkRead(cells, len(dst)/t.Size)
 	if err != nil || n == 0 {
 		return err
 	}
-	if err := c.readFixed(dst[:n*t.Size], cells); err != nil {
+	if dst = dst[:n*t.Size]; c.array.padded == nil {
+		err = c.readCells(dst, cells)
+	} else {
+		stored, packed := c.array.unpad(cells)
+		err = readPadded(c, dst, t.Size, stored, packed, (*Chunk).readCells)
+	}
+	if err != nil {
 		return c.array.failAt(c.key, err)
 	}
 	return nil
+}
+
+// wrongMethod says how cells of the array's type are read.
+func (a *Array) wrongMethod() error {
+	t, method := a.DataType(), "Read"
+	if t.Kind == Record {
+		method = "Array.Field"
+	} else if t.Size == 0 {
+		method = "ReadStrings"
+	}
+	return a.fail(fmt.Errorf("cells of type %s need %s", t, method))
 }
 
 // checkRead returns the number of cells, which must be no more than room.
@@ -127,7 +144,7 @@ func (c *Chunk) readFixed(dst []byte, cells []Run) (err error) {
 		err = c.readDecoded(dst, cells)
 	}
 	if err == nil {
-		p.Normalize(dst)
+		codec.Normalize(p.Type, dst)
 	}
 	return err
 }

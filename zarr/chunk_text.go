@@ -1,40 +1,45 @@
 package zarr
 
 import (
-	"fmt"
 	"iter"
 
 	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/zarr/internal/codec"
-	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
 // ReadStrings is [Chunk.Read] for cells of kind String or Bytes. The strings
 // stay valid after Release. Those of one call share their memory.
 func (c *Chunk) ReadStrings(dst []string, cells []Run) error {
-	p := c.array.inner
-	if p.Type.Numeric() {
-		return c.array.fail(fmt.Errorf("cells of type %s need Read", dataTypeOf(p.Type)))
+	if t := c.array.DataType(); t.Kind != String && t.Kind != Bytes {
+		return c.array.wrongMethod()
 	}
 	if cells == nil {
-		cells = []Run{{0, p.Cells}}
+		cells = []Run{{0, c.array.addressed().Cells}}
 	}
 	n, err := c.checkRead(cells, len(dst))
 	if err != nil || n == 0 {
 		return err
 	}
-	switch dst = dst[:n]; {
-	case c.absent:
-		err = c.fillStrings(dst)
-	case p.Type.Variable():
-		err = c.readVariable(dst, cells)
-	default:
-		err = c.readPadded(dst, cells)
+	if dst = dst[:n]; c.array.padded == nil {
+		err = c.readStrings(dst, cells)
+	} else {
+		stored, packed := c.array.unpad(cells)
+		err = readPadded(c, dst, 1, stored, packed, (*Chunk).readStrings)
 	}
 	if err != nil {
 		return c.array.failAt(c.key, err)
 	}
 	return nil
+}
+
+func (c *Chunk) readStrings(dst []string, cells []Run) error {
+	switch {
+	case c.absent:
+		return c.fillStrings(dst)
+	case c.array.inner.Type.Variable():
+		return c.readVariable(dst, cells)
+	}
+	return c.readFixedStrings(dst, cells)
 }
 
 func (c *Chunk) fillStrings(dst []string) error {
@@ -67,17 +72,17 @@ func (c *Chunk) readVariable(dst []string, cells []Run) error {
 	for cell := range each {
 		total += len(cell)
 	}
-	return makeStrings(dst, c.array.inner.Type, each, total)
+	return c.array.makeStrings(dst, each, total)
 }
 
-func (c *Chunk) readPadded(dst []string, cells []Run) error {
-	t := c.array.inner.Type
+func (c *Chunk) readFixedStrings(dst []string, cells []Run) error {
+	t := c.array.cellType()
 	padded := pool.Get(len(dst) * t.Size)
 	defer pool.Put(padded)
-	if err := c.readFixed(padded, cells); err != nil {
+	if err := c.readCells(padded, cells); err != nil {
 		return err
 	}
-	return makeStrings(dst, t, func(yield func([]byte) bool) {
+	return c.array.makeStrings(dst, func(yield func([]byte) bool) {
 		for at := 0; at < len(padded) && yield(padded[at:at+t.Size]); {
 			at += t.Size
 		}
@@ -85,13 +90,13 @@ func (c *Chunk) readPadded(dst []string, cells []Run) error {
 }
 
 // makeStrings turns stored cells, of about size bytes in all, into strings with one allocation.
-func makeStrings(dst []string, t dtype.Type, cells iter.Seq[[]byte], size int) (err error) {
+func (a *Array) makeStrings(dst []string, cells iter.Seq[[]byte], size int) (err error) {
 	scratch, offsets := pool.Get(size), pool.Get(8*len(dst))
 	defer pool.Put(scratch)
 	defer pool.Put(offsets)
 	text, ends := scratch[:0], pool.As[uint64](offsets)[:0]
 	for cell := range cells {
-		if text, err = t.AppendText(text, cell); err != nil {
+		if text, err = a.AppendText(text, cell); err != nil {
 			return err
 		}
 		ends = append(ends, uint64(len(text)))

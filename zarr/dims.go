@@ -86,11 +86,7 @@ func omeAxes(group string, attrs map[string]any) (axes map[string][]string) {
 	}
 	for _, item := range jsonx.List(attrs["multiscales"]) {
 		image := jsonx.Object(item)
-		var names []string
-		for _, axis := range jsonx.List(image["axes"]) {
-			name, _ := jsonx.Extension(axis) // a bare name in version 0.3
-			names = append(names, name)
-		}
+		names, systems := axisNames(image), coordinateSystems(image)
 		if version := jsonx.String(image["version"]); names == nil && (version == "0.1" || version == "0.2") {
 			names = []string{"t", "c", "z", "y", "x"}
 		}
@@ -102,9 +98,41 @@ func omeAxes(group string, attrs map[string]any) (axes map[string][]string) {
 			if axes[path] == nil {
 				axes[path] = names
 			}
+			if axes[path] == nil {
+				axes[path] = systems[outputOf(dataset)]
+			}
 		}
 	}
 	return axes
+}
+
+func axisNames(holder map[string]any) (names []string) {
+	for _, axis := range jsonx.List(holder["axes"]) {
+		name, _ := jsonx.Extension(axis) // a bare name in version 0.3
+		names = append(names, name)
+	}
+	return names
+}
+
+// coordinateSystems returns the axes of an image of version 0.6 by the names of
+// its systems. If there is only one, a level need not name it.
+func coordinateSystems(image map[string]any) map[string][]string {
+	list, systems := jsonx.List(image["coordinateSystems"]), map[string][]string{}
+	for _, system := range list {
+		name, _ := jsonx.Extension(system)
+		if systems[name] = axisNames(jsonx.Object(system)); len(list) == 1 {
+			systems[""] = systems[name]
+		}
+	}
+	return systems
+}
+
+// outputOf returns the name of the coordinate system that a level maps to.
+func outputOf(dataset any) (name string) {
+	if steps := jsonx.List(jsonx.Object(dataset)["coordinateTransformations"]); len(steps) > 0 {
+		name, _ = jsonx.Extension(jsonx.Object(steps[0])["output"]) // a bare name in drafts
+	}
+	return name
 }
 
 // axesOf returns the names that g, which may be nil, or a group above it gives an array's dimensions.

@@ -19,9 +19,13 @@
 // [Chunk.Read] decodes cells of one into the caller's buffer. Both take the
 // cells that are wanted, as runs, and use them to fetch and decode less: only
 // some inner chunks of a shard, some blocks of a Blosc chunk, or some bytes of
-// an uncompressed one. Callers always see a regular grid of chunks whose cells
+// an uncompressed one. Callers always see chunks of one shape whose cells
 // are in C order and native byte order, whatever shards, transpositions and
-// filters lie between them and the store.
+// filters lie between them and the store. In a rectilinear grid the smaller
+// chunks seem padded to that shape, and [Array.ChunkEdges] tells where each lies.
+//
+// Some arrays are read through a view, which is an [Array] too: one field of
+// records ([Array.Fields]), or text in a named encoding ([Array.WithEncoding]).
 //
 // # Writing
 //

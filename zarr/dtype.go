@@ -10,17 +10,18 @@ const (
 	Bool      Kind = iota + 1 // one byte, 0 or 1
 	Int                       // signed, of 1, 2, 4 or 8 bytes
 	Uint                      // unsigned, of 1, 2, 4 or 8 bytes
-	Float                     // IEEE 754, of 2, 4 or 8 bytes
+	Float                     // IEEE 754, of 2, 4 or 8 bytes; a bfloat16 is read as one of 4
 	Complex                   // two floats, the real part first, of 8 or 16 bytes together
 	String                    // valid UTF-8, stored with variable length or as NumPy's U or S
 	Bytes                     // any bytes, stored with variable length or as raw bits
 	DateTime                  // int64 steps since 1970-01-01; the least int64 is "not a time"
 	TimeDelta                 // int64 steps; the least int64 is "not a time"
+	Record                    // named fields, which are read one at a time: see [Array.Fields]
 )
 
 var kindNames = [...]string{
 	Bool: "bool", Int: "int", Uint: "uint", Float: "float", Complex: "complex",
-	String: "string", Bytes: "bytes", DateTime: "datetime64", TimeDelta: "timedelta64",
+	String: "string", Bytes: "bytes", DateTime: "datetime64", TimeDelta: "timedelta64", Record: "record",
 }
 
 // String returns a name such as "float".
@@ -36,7 +37,7 @@ func (k Kind) String() string {
 type DataType struct {
 	Kind Kind
 	// Size is the length in bytes of a cell from [Chunk.Read]. It is 0 for
-	// String and Bytes.
+	// String, Bytes and Record.
 	Size int
 	// Unit and Scale give the step of a DateTime or TimeDelta as NumPy does:
 	// Scale, which is at least 1, times one of "Y", "M", "W", "D", "h", "m",

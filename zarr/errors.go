@@ -15,7 +15,12 @@ var (
 )
 
 // fail names the array in an error.
-func (a *Array) fail(err error) error { return nodeError("array", a.path, err) }
+func (a *Array) fail(err error) error {
+	if a.field != nil && a.field.Name != "" {
+		err = fmt.Errorf("field %q: %w", a.field.Name, err)
+	}
+	return nodeError("array", a.path, err)
+}
 
 // failAt names the array and a stored object in an error.
 func (a *Array) failAt(key string, err error) error {

@@ -4,18 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/zarrq/zarrq/zarr/internal/blosc"
 )
 
 // A Run is a stretch of a chunk's cells. Start is an offset in C order within
 // the whole [Array.ChunkShape], whatever the stored order, and also in a chunk
-// that reaches past the array's edge. Runs in a list ascend and do not overlap.
+// that reaches past the array's edge, or that is smaller in a rectilinear grid;
+// cells beyond such a smaller chunk read as zero or empty. Runs in a list ascend and do not overlap.
 type Run struct{ Start, Len int }
 
 // A ChunkRequest names a chunk and what will be read of it.
 type ChunkRequest struct {
-	// Index is the chunk's place in the grid of chunks of [Array.ChunkShape].
+	// Index is the chunk's place in the grid of chunks that [Array.ChunkEdges] describes.
 	Index []int64
 	// Cells lists the cells that will be read, so that less may be fetched. Nil means all.
 	Cells []Run
@@ -32,19 +34,13 @@ type ChunkRequest struct {
 // times, and at last reads the whole shard in one request.
 func (a *Array) Fetch(ctx context.Context, reqs []ChunkRequest) ([]*Chunk, error) {
 	chunks, all := make([]*Chunk, len(reqs)), make([]Chunk, len(reqs))
-	for i, req := range reqs {
-		if err := a.checkIndex(req.Index); err != nil {
+	if a.irregular != nil {
+		reqs = slices.Clone(reqs)
+	}
+	for i := range reqs {
+		chunks[i] = &all[i]
+		if err := a.prepare(chunks[i], &reqs[i]); err != nil {
 			return nil, err
-		}
-		c := &all[i]
-		chunks[i], c.array, c.wanted, c.end = c, a, a.inner.Cells, a.inner.Cells
-		if len(req.Cells) > 0 {
-			var err error
-			if c.wanted, err = a.countCells(req.Cells); err != nil {
-				return nil, err
-			}
-			last := req.Cells[len(req.Cells)-1]
-			c.end = last.Start + last.Len
 		}
 	}
 	var err error
@@ -56,12 +52,12 @@ func (a *Array) Fetch(ctx context.Context, reqs []ChunkRequest) ([]*Chunk, error
 			for m, i := range groups[g] {
 				members[m] = member{Chunk: chunks[i], ChunkRequest: reqs[i]}
 			}
-			return a.fetchShard(ctx, members)
+			return members[0].array.fetchShard(ctx, members)
 		})
 	case len(reqs) == 1:
-		err = a.fetchPlain(ctx, chunks[0], reqs[0])
+		err = chunks[0].array.fetchPlain(ctx, chunks[0], reqs[0])
 	default:
-		err = a.h.each(ctx, len(reqs), func(ctx context.Context, i int) error { return a.fetchPlain(ctx, chunks[i], reqs[i]) })
+		err = a.h.each(ctx, len(reqs), func(ctx context.Context, i int) error { return chunks[i].array.fetchPlain(ctx, chunks[i], reqs[i]) })
 	}
 	for i := 0; err == nil && i < len(chunks); i++ {
 		if chunks[i].absent && a.h.requireChunks {
@@ -77,12 +73,38 @@ func (a *Array) Fetch(ctx context.Context, reqs []ChunkRequest) ([]*Chunk, error
 	return chunks, nil
 }
 
+// prepare checks a request and sets up its chunk. For a chunk that is smaller
+// than the largest, it changes the request's cells to those of that chunk.
+func (a *Array) prepare(c *Chunk, req *ChunkRequest) (err error) {
+	if err := a.checkIndex(req.Index); err != nil {
+		return err
+	}
+	if c.wanted, err = a.countCells(req.Cells); err != nil {
+		return err
+	}
+	if c.array = a; a.irregular != nil {
+		if c.array, err = a.at(req.Index); err != nil {
+			return err
+		}
+	}
+	if c.array.padded != nil {
+		req.Cells, _ = c.array.unpad(req.Cells)
+	}
+	if c.end = c.array.inner.Cells; len(req.Cells) == 0 {
+		c.wanted = c.end
+	} else {
+		last := req.Cells[len(req.Cells)-1]
+		c.end = last.Start + last.Len
+	}
+	return nil
+}
+
 // countCells checks a list of runs, and returns the number of its cells.
 func (a *Array) countCells(cells []Run) (n int, err error) {
-	end := 0
+	end, all := 0, a.addressed().Cells
 	for _, run := range cells {
-		if run.Start < end || run.Len < 0 || run.Len > a.inner.Cells-run.Start {
-			return 0, a.fail(fmt.Errorf("the run of %d cells from %d is out of order, or outside a chunk of %d", run.Len, run.Start, a.inner.Cells))
+		if run.Start < end || run.Len < 0 || run.Len > all-run.Start {
+			return 0, a.fail(fmt.Errorf("the run of %d cells from %d is out of order, or outside a chunk of %d", run.Len, run.Start, all))
 		}
 		end, n = run.Start+run.Len, n+run.Len
 	}
@@ -132,7 +154,7 @@ func (c *Chunk) accept(size int64) error {
 	if err := c.frame.Parse(c.stored.data); err != nil {
 		return err
 	}
-	if stored := int64(c.frame.StoredSize()); stored != size {
+	if stored := int64(c.frame.StoredSize()); stored > size {
 		return fmt.Errorf("%w: it has %d bytes, but its header says %d", blosc.ErrCorrupt, size, stored)
 	}
 	if want := p.Cells * p.Type.Size; c.frame.DecodedSize() != want {

@@ -126,8 +126,8 @@ func (r *shardRead) paysWhole(members []member) bool {
 	a := r.a
 	chunks := int64(1)
 	for axis, at := range members[0].Index {
-		per := a.chunksPerObject(axis)
-		chunks *= min(per, a.chunksAlong(axis)-at/per*per)
+		_, within := a.objectOf(axis, at)
+		chunks *= min(int64(a.outer.Shape[axis]/a.inner.Shape[axis]), a.chunksAlong(axis)-(at-within))
 	}
 	return int64(len(members)) >= chunks && chunks*int64(a.inner.Cells*max(a.inner.Type.Size, 1)) <= a.h.costs().rangeBytes &&
 		!slices.ContainsFunc(members, func(m member) bool { return a.paysInParts(m.Cells, -1) })
@@ -147,7 +147,8 @@ func (r *shardRead) locate(ctx context.Context, s *codec.Shard, place span, memb
 	slotOf := func(m member) (slot int64) {
 		for axis, at := range m.Index {
 			per := int64(s.Inner.Shape[axis] / r.a.inner.Shape[axis])
-			slot += at / per % int64(s.Counts[axis]) * int64(s.Strides[axis])
+			_, within := r.a.objectOf(axis, at)
+			slot += within / per % int64(s.Counts[axis]) * int64(s.Strides[axis])
 		}
 		return slot
 	}

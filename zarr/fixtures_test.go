@@ -47,21 +47,27 @@ func TestFixturesReadAsInPython(t *testing.T) {
 			for _, local := range []bool{true, false} {
 				s, _ := fixtures()[name].watched(local)
 				a := openArray(t, s)
-				values := readAll(t, a)
-				wantExpected(t, values, fixtures()[name]["expected"])
-				all, shape := spell(t, values), a.Shape()
-				for round := 0; round < 12 && len(all) > 0; round++ {
-					start, count := a.Shape(), a.Shape()
-					for i, n := range shape {
-						start[i] = random.Int64N(n)
-						count[i] = 1 + random.Int64N(min(n-start[i], int64(1+round)))
-					}
-					region, err := a.Read(t.Context(), start, count)
-					noError(t, err)
-					wantEqual(t, "region", spell(t, region), cut(all, shape, start, count))
-				}
+				wantRegions(t, random, a, fixtures()[name]["expected"])
 			}
 		})
+	}
+}
+
+// wantRegions reads all of an array, and then some regions of it.
+func wantRegions(t *testing.T, random *rand.Rand, a *zarr.Array, expected string) {
+	t.Helper()
+	values := readAll(t, a)
+	wantExpected(t, values, expected)
+	all, shape := spell(t, values), a.Shape()
+	for round := 0; round < 12 && len(all) > 0; round++ {
+		start, count := a.Shape(), a.Shape()
+		for i, n := range shape {
+			start[i] = random.Int64N(n)
+			count[i] = 1 + random.Int64N(min(n-start[i], int64(1+round)))
+		}
+		region, err := a.Read(t.Context(), start, count)
+		noError(t, err)
+		wantEqual(t, "region", spell(t, region), cut(all, shape, start, count))
 	}
 }
 
@@ -97,7 +103,8 @@ func TestChunksOfTheWrongLengthAreErrors(t *testing.T) {
 		}
 		key, whole := keys[0], f[keys[0]]
 		wrong := []string{"", whole[:len(whole)/2], whole[:len(whole)-1]}
-		if !strings.Contains(name, "shard") { // a shard may have unused bytes
+		// A shard may have unused bytes, and a Blosc frame padding.
+		if codecs := openArray(t, f.store()).Codecs(); !strings.Contains(name, "shard") && !slices.Equal(codecs[max(len(codecs)-1, 0):], []string{"blosc"}) {
 			wrong = append(wrong, whole+"\x01", whole+whole)
 		}
 		for _, damaged := range wrong {

@@ -3,6 +3,7 @@ package zarr_test
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -16,6 +17,11 @@ var fuzzLimits = zarr.WithLimits(zarr.Limits{ChunkBytes: 1 << 18})
 func exercise(t *testing.T, a *zarr.Array) {
 	_, _, _ = a.Signature(), a.Dims(), a.Codecs()
 	a.Fill()
+	for _, field := range a.Fields() {
+		if field.Array != nil {
+			exercise(t, field.Array)
+		}
+	}
 	count, first, cells := a.Shape(), a.Shape(), int64(1)
 	for i, n := range count {
 		count[i], first[i] = min(n, 9, max(1000/cells, 1)), min(n, 1)
@@ -38,7 +44,12 @@ func exercise(t *testing.T, a *zarr.Array) {
 func metadataOf(f files) string { return f["zarr.json"] + f[".zarray"] + f[".zmetadata"] }
 
 func FuzzMetadata(f *testing.F) {
-	for _, name := range append(fixtureNames("arrays/"), fixtureNames("groups/")...) {
+	for _, c := range codecCases {
+		f.Add(c.meta(), c.chunk)
+	}
+	f.Add(v2(paddedRecord), "\x07...\x00\x00\x00\x00")
+	f.Add(v2(jsonText), `["p","q","|O",[2]]`)
+	for _, name := range slices.Concat(fixtureNames("arrays/"), fixtureNames("records/"), fixtureNames("groups/")) {
 		chunk := ""
 		if keys := fixtures()[name].chunkKeys(); len(keys) > 0 {
 			chunk = fixtures()[name][keys[0]]
@@ -74,20 +85,26 @@ func TestOddValuesInMetadata(t *testing.T) {
 	value := regexp.MustCompile(`[:\[,]("[^"]*"|-?[\d.]+|null|\[[\d,]*\])[,\]}]`)
 	odd := strings.Fields(`null 0 1 2 3 -1 255 1e9 4611686018427387903 0.5 NaN true "" [] {} [1] [0,0] [1,0] [2,1,0] [[1]] [4,6,8]
 		"bytes" "transpose" "vlen-utf8" "sharding_indexed" "crc32c" "blosc" "packbits" "delta" "shuffle" "astype" "lzma" "big" "F"
-		"string" "bool" "complex64" "r8" "float16" "|O" "|S0" ">U1" ">c8" "|b1" "<M8[s]"`)
+		"string" "bool" "complex64" "r8" "float16" "|O" "|S0" ">U1" ">c8" "|b1" "<M8[s]" "bfloat16" "scale_offset" "cast_value" "json2" "struct" [[2,9]] [["a","<i2"]]`)
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, name := range fixtureNames("arrays/") {
-		f := fixtures()[name]
-		meta, chunk := strings.Join(strings.Fields(metadataOf(f)), ""), ""
-		if keys := f.chunkKeys(); len(keys) > 0 {
-			chunk = f[keys[0]]
-		}
+	vary := func(meta, chunk string) {
 		places := value.FindAllStringSubmatchIndex(meta, -1)
 		for range 40 {
 			at := places[random.IntN(len(places))]
 			exerciseMetadata(t, meta[:at[2]]+odd[random.IntN(len(odd))]+meta[at[3]:], chunk)
 		}
 	}
+	for _, name := range append(fixtureNames("arrays/"), fixtureNames("records/")...) {
+		f, chunk := fixtures()[name], ""
+		if keys := f.chunkKeys(); len(keys) > 0 {
+			chunk = f[keys[0]]
+		}
+		vary(strings.Join(strings.Fields(metadataOf(f)), ""), chunk)
+	}
+	for _, c := range codecCases {
+		vary(c.meta(), c.chunk)
+	}
+	vary(v2(paddedRecord), strings.Repeat("x", 16))
 }
 
 // fuzzChunks replaces the first stored object of the fixtures whose names contain a word.
@@ -108,6 +125,7 @@ func fuzzChunks(f *testing.F, word string) {
 	})
 }
 
-func FuzzShards(f *testing.F)  { fuzzChunks(f, "shard_") }
-func FuzzStrings(f *testing.F) { fuzzChunks(f, "text") }
-func FuzzCodecs(f *testing.F)  { fuzzChunks(f, "codec_") }
+func FuzzShards(f *testing.F)      { fuzzChunks(f, "shard_") }
+func FuzzStrings(f *testing.F)     { fuzzChunks(f, "text") }
+func FuzzRectilinear(f *testing.F) { fuzzChunks(f, "rectilinear_") }
+func FuzzCodecs(f *testing.F)      { fuzzChunks(f, "codec_") }

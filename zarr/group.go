@@ -20,6 +20,8 @@ type Group struct {
 
 	parent *Group
 	axes   map[string][]string // from OME-Zarr's multiscales, by the array's path
+	// axesOnly marks a group of which only the attributes were read, for an array below it.
+	axesOnly bool
 }
 
 func (h *hierarchy) newGroup(path string, doc *document, cat *catalog, parent *Group) *Group {
@@ -29,7 +31,7 @@ func (h *hierarchy) newGroup(path string, doc *document, cat *catalog, parent *G
 func (h *hierarchy) newNode(path string, doc *document, cat *catalog, parent *Group) Node {
 	_, name := splitPath(path)
 	if doc.isArray {
-		a, err := h.newArray(path, doc, parent)
+		a, err := h.newArray(path, doc, cat, parent)
 		if err != nil {
 			return Node{Name: name, Err: nodeError("array", path, err)}
 		}

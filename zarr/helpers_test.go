@@ -76,7 +76,7 @@ func fixtureNames(prefix string) []string {
 // chunkKeys returns the keys of a fixture's chunks.
 func (f files) chunkKeys() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f)), func(key string) bool {
-		return key == "expected" || key == "zarr.json" || key[0] == '.'
+		return strings.HasPrefix(key, "expected") || key == "zarr.json" || key[0] == '.'
 	})
 }
 

@@ -32,7 +32,8 @@ func (a *Array) key(index []int64, separator byte) string {
 		if axis > 0 || a.keys.prefixed {
 			key = append(key, separator)
 		}
-		key = strconv.AppendInt(key, i/a.chunksPerObject(axis), 10)
+		object, _ := a.objectOf(axis, i)
+		key = strconv.AppendInt(key, object, 10)
 	}
 	return string(key)
 }
@@ -63,7 +64,8 @@ func (a *Array) byObject(n int, index func(i int) []int64) [][]int {
 	for i := range n {
 		order[i] = i
 		for axis, at := range index(i) {
-			objects[i] = objects[i]*a.chunksAlong(axis) + at/a.chunksPerObject(axis)
+			object, _ := a.objectOf(axis, at)
+			objects[i] = objects[i]*a.chunksAlong(axis) + object
 		}
 	}
 	return groupBy(order, func(i int) int64 { return objects[i] })

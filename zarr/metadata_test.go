@@ -134,14 +134,15 @@ func TestRefusals(t *testing.T) {
 		{v3(`"codecs":["numcodecs.zfpy"]`), "zfpy", unsupported},
 		{v3(`"codecs":[` + sharding("[1]", `"numcodecs.pcodec"`) + `]`), "pcodec", unsupported},
 		{v3(`"data_type":"float7"`), "float7", unsupported},
-		{v3(`"data_type":{"name":"struct"}`), "structured", unsupported},
+		{v3(`"data_type":{"name":"struct"}`), "no fields", nil},
 		{v3(`"chunk_grid":{"name":"rectilinear"}`), "rectilinear", unsupported},
+		{v3(`"chunk_grid":{"name":"hexagonal"}`), "hexagonal", unsupported},
 		{v3(`"chunk_key_encoding":{"name":"fanout"}`), "fanout", unsupported},
 		{v3(`"storage_transformers":[{"name":"chunk-manifest-json"}]`), "chunk-manifest-json", unsupported},
 		{v3(`"novelty":{"must_understand":true}`), "novelty", unsupported},
 		{v3(`"novelty":1`), "novelty", unsupported},
 		{v3(`"zarr_format":4`), "zarr_format 4", unsupported},
-		{v2(`"dtype":[["a","<i4"]]`), "structured", unsupported},
+		{v2(`"dtype":[["a","|O"]]`), "structured", unsupported},
 		{v2(`"dtype":"<f16"`), "<f16", unsupported},
 		{v2(`"dtype":"<M8"`), "<M8", unsupported},
 		{v2(`"dtype":"|O","filters":[{"id":"pickle"}]`), "pickle", unsupported},
@@ -159,8 +160,8 @@ func TestRefusals(t *testing.T) {
 		{v3(chunked("[0]")), "chunk", nil},
 		{v3(chunked("[-2]")), "chunk", nil},
 		{v3(chunked("[1,1]")), "chunk", nil},
-		{v3(`"codecs":["zstd"]`), "bytes", nil},
-		{v3(`"data_type":"bool","codecs":["packbits"]`), "packbits", unsupported}, // not that of numcodecs
+		{v3(`"data_type":"string","codecs":["zstd"]`), "vlen-utf8", nil},
+		{v3(`"codecs":"bytes"`), "list", nil},
 		{v3(`"codecs":["bytes","bytes"]`), "place", nil},
 		{v3(`"codecs":["vlen-utf8"]`), "numbers", nil},
 		{v3(`"data_type":"string"`), "variable", nil},
@@ -212,22 +213,29 @@ func TestDimensionNames(t *testing.T) {
 	plane := `"shape":[2,2],"chunks":[2,2],` + chunked("[2,2]")
 	planeV3 := `"shape":[2,2],` + chunked("[2,2]")
 	scales := `"multiscales":[{"axes":[{"name":"y"},{"name":"x"}],"datasets":[{"path":"other"},{"path":"a"}]}]`
+	systems := func(output string) string {
+		return `{"ome":{"multiscales":[{"coordinateSystems":[{"name":"atlas","axes":[{"name":"u"},{"name":"v"}]},` +
+			`{"name":"physical","axes":[{"name":"y"},{"name":"x"}]}],"datasets":[{"path":"a","coordinateTransformations":[{"output":` + output + `}]}]}]}}`
+	}
 	for name, c := range map[string]struct {
 		files
 		want []string
 	}{
-		"none":          {files{"g/a/.zarray": v2(plane)}, nil},
-		"v3":            {files{"g/a/zarr.json": v3(planeV3 + `,"dimension_names":[null,"x"]`)}, []string{"", "x"}},
-		"all null":      {files{"g/a/zarr.json": v3(planeV3 + `,"dimension_names":[null,null]`)}, nil},
-		"xarray":        {files{"g/a/.zarray": v2(plane), "g/a/.zattrs": `{"_ARRAY_DIMENSIONS":["y","x"]}`}, []string{"y", "x"}},
-		"in v3":         {files{"g/a/zarr.json": v3(planeV3 + `,"attributes":{"_ARRAY_DIMENSIONS":["y","x"]}`)}, []string{"y", "x"}},
-		"NCZarr":        {files{"g/a/.zarray": v2(plane + `,"_NCZARR_ARRAY":{"dimrefs":["/y","/g/x"]}`)}, []string{"y", "x"}},
-		"NCZarr, newer": {files{"g/a/.zarray": v2(plane), "g/a/.zattrs": `{"_nczarr_array":{"dimension_references":["/y","/g/x"]}}`}, []string{"y", "x"}},
-		"OME 0.3":       {files{"g/a/.zarray": v2(plane), "g/.zattrs": `{"multiscales":[{"axes":["y","x"],"datasets":[{"path":"a"}]}]}`}, []string{"y", "x"}},
-		"OME 0.4":       {files{"g/a/.zarray": v2(plane), "g/.zattrs": "{" + scales + "}"}, []string{"y", "x"}},
-		"OME 0.5":       {files{"g/a/zarr.json": v3(planeV3), "g/zarr.json": `{"zarr_format":3,"node_type":"group","attributes":{"ome":{` + scales + `}}}`}, []string{"y", "x"}},
-		"OME above":     {files{"g/a/.zarray": v2(plane), ".zattrs": "{" + strings.Replace(scales, `"a"`, `"g/a"`, 1) + "}"}, []string{"y", "x"}},
-		"OME, rank":     {files{"g/a/.zarray": v2(""), "g/.zattrs": "{" + scales + "}"}, nil},
+		"none":                    {files{"g/a/.zarray": v2(plane)}, nil},
+		"v3":                      {files{"g/a/zarr.json": v3(planeV3 + `,"dimension_names":[null,"x"]`)}, []string{"", "x"}},
+		"all null":                {files{"g/a/zarr.json": v3(planeV3 + `,"dimension_names":[null,null]`)}, nil},
+		"xarray":                  {files{"g/a/.zarray": v2(plane), "g/a/.zattrs": `{"_ARRAY_DIMENSIONS":["y","x"]}`}, []string{"y", "x"}},
+		"in v3":                   {files{"g/a/zarr.json": v3(planeV3 + `,"attributes":{"_ARRAY_DIMENSIONS":["y","x"]}`)}, []string{"y", "x"}},
+		"NCZarr":                  {files{"g/a/.zarray": v2(plane + `,"_NCZARR_ARRAY":{"dimrefs":["/y","/g/x"]}`)}, []string{"y", "x"}},
+		"NCZarr, newer":           {files{"g/a/.zarray": v2(plane), "g/a/.zattrs": `{"_nczarr_array":{"dimension_references":["/y","/g/x"]}}`}, []string{"y", "x"}},
+		"OME 0.3":                 {files{"g/a/.zarray": v2(plane), "g/.zattrs": `{"multiscales":[{"axes":["y","x"],"datasets":[{"path":"a"}]}]}`}, []string{"y", "x"}},
+		"OME 0.4":                 {files{"g/a/.zarray": v2(plane), "g/.zattrs": "{" + scales + "}"}, []string{"y", "x"}},
+		"OME 0.5":                 {files{"g/a/zarr.json": v3(planeV3), "g/zarr.json": `{"zarr_format":3,"node_type":"group","attributes":{"ome":{` + scales + `}}}`}, []string{"y", "x"}},
+		"OME 0.6":                 {files{"g/a/zarr.json": v3(planeV3), "g/zarr.json": `{"zarr_format":3,"node_type":"group","attributes":` + systems(`{"name":"physical"}`) + `}`}, []string{"y", "x"}},
+		"OME 0.6, draft":          {files{"g/a/.zarray": v2(plane), "g/.zattrs": systems(`"physical"`)}, []string{"y", "x"}},
+		"OME 0.6, no such system": {files{"g/a/.zarray": v2(plane), "g/.zattrs": systems(`"other"`)}, nil},
+		"OME above":               {files{"g/a/.zarray": v2(plane), ".zattrs": "{" + strings.Replace(scales, `"a"`, `"g/a"`, 1) + "}"}, []string{"y", "x"}},
+		"OME, rank":               {files{"g/a/.zarray": v2(""), "g/.zattrs": "{" + scales + "}"}, nil},
 	} {
 		c.files[".zgroup"], c.files["g/.zgroup"] = groupV2, groupV2
 		s := c.store()

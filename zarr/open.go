@@ -37,11 +37,24 @@ func Open(ctx context.Context, store Store, path string, opts ...Option) (Node, 
 	if err != nil {
 		return Node{}, err
 	}
-	h := newHierarchy(store, opts)
-	p := h.newProbe()
-	doc, cat, err := p.locate(ctx, path)
-	if err != nil {
+	p := newHierarchy(store, opts).newProbe()
+	node, err := p.open(ctx, path, nil)
+	switch {
+	case err != nil:
 		return Node{}, storeExplain(ctx, store, err)
+	case node.Err != nil:
+		return Node{}, node.Err
+	case node.Array == nil && node.Group == nil:
+		return Node{}, storeExplain(ctx, store, p.explainAbsence(ctx, path))
+	}
+	return node, nil
+}
+
+// open returns the zero Node if there is none at a path. Known may be nil.
+func (p *probe) open(ctx context.Context, path string, known *catalog) (Node, error) {
+	doc, cat, err := p.find(ctx, path, known)
+	if doc == nil {
+		return Node{}, err
 	}
 	var above *Group
 	if doc.isArray && path != "" && !doc.hasDims() {
@@ -49,11 +62,19 @@ func Open(ctx context.Context, store Store, path string, opts ...Option) (Node, 
 			return Node{}, err
 		}
 	}
-	node := h.newNode(path, doc, cat, above)
-	if node.Err != nil {
-		return Node{}, node.Err
+	return p.h.newNode(path, doc, cat, above), nil
+}
+
+// find is locate, but looks first in consolidated metadata that is at hand, which may be nil.
+func (p *probe) find(ctx context.Context, path string, known *catalog) (*document, *catalog, error) {
+	if known != nil && known.nodes[path] != nil {
+		return known.nodes[path], known, nil
 	}
-	return node, nil
+	doc, cat, err := p.locate(ctx, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return doc, cat, nil
 }
 
 func cleanPath(path string) (string, error) {
@@ -72,7 +93,7 @@ func ancestors(path string) (dirs []string) {
 	return dirs
 }
 
-// locate returns a node's metadata, and the consolidated metadata that covers it, if any.
+// locate returns a node's metadata or nil, and the consolidated metadata that covers it, if any.
 func (p *probe) locate(ctx context.Context, path string) (*document, *catalog, error) {
 	above := ancestors(path)
 	if p.h.noConsolidated {
@@ -117,13 +138,10 @@ func (p *probe) locate(ctx context.Context, path string) (*document, *catalog, e
 			return nil, nil, err
 		}
 	}
-	switch {
-	case own != nil:
-		return own, nil, nil
-	case fault != nil:
+	if own == nil {
 		return nil, nil, fault
 	}
-	return nil, nil, p.explainAbsence(ctx, path)
+	return own, nil, nil
 }
 
 func (p *probe) catalogAt(ctx context.Context, dir string) (*catalog, error) {
@@ -163,6 +181,7 @@ func (p *probe) groupsAbove(ctx context.Context, path string, format int, cat *c
 			}
 		}
 		g = p.h.newGroup(dirs[i], doc, nil, g)
+		g.axesOnly = true
 	}
 	return g, nil
 }

@@ -16,9 +16,13 @@ import (
 // the array's end. Values are as stored: nothing is masked or scaled.
 //
 // The result is a []bool, []int8 to []int64, []uint8 to []uint64, []float32
-// (also for float16), []float64, []complex64, []complex128, []string, [][]byte,
+// (also for float16 and bfloat16), []float64, []complex64, []complex128, []string, [][]byte,
 // or an []int64 of steps for DateTime and TimeDelta. It is bounded by [Limits.ChunkBytes].
+// Records are read through [Array.Field].
 func (a *Array) Read(ctx context.Context, start, count []int64) (any, error) {
+	if a.DataType().Kind == Record {
+		return nil, a.wrongMethod()
+	}
 	r, err := a.newRegion(start, count)
 	if err != nil {
 		return nil, err
@@ -61,7 +65,7 @@ var numberReaders = map[DataType]func(context.Context, *region) (any, error){
 
 func readNumbers[T any](ctx context.Context, r *region) (any, error) {
 	values := make([]T, r.cells)
-	if err := readRegion(ctx, r, pool.Bytes(values), r.a.inner.Type.Size, (*Chunk).Read); err != nil {
+	if err := readRegion(ctx, r, pool.Bytes(values), r.a.DataType().Size, (*Chunk).Read); err != nil {
 		return nil, err
 	}
 	return values, nil
@@ -102,9 +106,9 @@ func (a *Array) newRegion(start, count []int64) (*region, error) {
 	if !ok {
 		return nil, a.fail(fmt.Errorf("a region of shape %v from %v does not lie within shape %v", count, start, a.shape))
 	}
-	size := int64(a.inner.Type.Size)
-	if !a.inner.Type.Numeric() {
-		size = max(size, 16) // a string's header
+	size := int64(a.DataType().Size)
+	if size == 0 {
+		size = max(int64(a.cellType().Size), 16) // a string's header
 	}
 	cells, ok := codec.Product(count, a.h.limits.ChunkBytes/size)
 	if !ok {
@@ -132,26 +136,20 @@ func (r *region) overlap(index []int64) (inChunk, inRegion []Run) {
 	if rank == 0 {
 		return []Run{{0, 1}}, []Run{{0, 1}}
 	}
-	first, last := make([]int64, rank), make([]int64, rank)
-	for i, n := range shape {
-		first[i] = max(r.start[i], index[i]*int64(n))
-		last[i] = min(r.start[i]+r.count[i], (index[i]+1)*int64(n)) - 1
+	origin, first, last := make([]int64, rank), make([]int64, rank), make([]int64, rank)
+	for i := range shape {
+		edges := r.a.chunkEdges(i)
+		origin[i] = edges.Start(index[i])
+		first[i], last[i] = max(r.start[i], origin[i]), min(r.start[i]+r.count[i], edges.Start(index[i]+1))-1
 	}
-	extend := func(runs []Run, start int) []Run {
-		n := int(last[rank-1]-first[rank-1]) + 1
-		if i := len(runs) - 1; i >= 0 && runs[i].Start+runs[i].Len == start {
-			runs[i].Len += n
-			return runs
-		}
-		return append(runs, Run{start, n})
-	}
+	row := int(last[rank-1]-first[rank-1]) + 1
 	for at, more := slices.Clone(first), true; more; more = advance(at[:rank-1], first, last) {
 		var chunkOffset, regionOffset int64
 		for i, n := range shape {
-			chunkOffset = chunkOffset*int64(n) + at[i] - index[i]*int64(n)
+			chunkOffset = chunkOffset*int64(n) + at[i] - origin[i]
 			regionOffset = regionOffset*r.count[i] + at[i] - r.start[i]
 		}
-		inChunk, inRegion = extend(inChunk, int(chunkOffset)), extend(inRegion, int(regionOffset))
+		inChunk, inRegion = appendRun(inChunk, int(chunkOffset), row), appendRun(inRegion, int(regionOffset), row)
 	}
 	return inChunk, inRegion
 }
@@ -165,8 +163,8 @@ func readRegion[T any](ctx context.Context, r *region, dst []T, width int, read 
 	p := r.a.inner
 	most := min(max(batchBytes/(p.Cells*max(p.Type.Size, 8)), runtime.GOMAXPROCS(0)), batchChunks)
 	first, last := make([]int64, len(p.Shape)), make([]int64, len(p.Shape))
-	for i, n := range p.Shape {
-		first[i], last[i] = r.start[i]/int64(n), (r.start[i]+r.count[i]-1)/int64(n)
+	for i, edges := range r.a.ChunkEdges() {
+		first[i], last[i] = edges.At(r.start[i]), edges.At(r.start[i]+r.count[i]-1)
 	}
 	for index, more := slices.Clone(first), true; more; {
 		var reqs []ChunkRequest

@@ -2,8 +2,9 @@
 
 Each folder under arrays/ is one array. Its file "expected" holds what
 zarr-python reads from it: little-endian cells in C order (float16 as float32),
-or a JSON list of strings (bytes as base64). The folders under groups/ are
-hierarchies, and bench/field is for benchmarks.
+or a JSON list of strings (bytes as base64). Those under records/ have a file
+"expected.NAME" for each field. The folders under groups/ are hierarchies,
+and bench/field is for benchmarks.
 
 Last run with zarr 3.4.1, numcodecs 0.16.5 and netCDF-C 4.10.1.
 """
@@ -28,6 +29,7 @@ from zarr.codecs import (
     BytesCodec,
     Crc32cCodec,
     GzipCodec,
+    ScaleOffset,
     ShardingCodec,
     TransposeCodec,
     VLenUTF8Codec,
@@ -144,6 +146,10 @@ def filters() -> Iterator[Case]:
         "quantize": (noisy("f8"), [nc.Quantize(2, "f8", "f4")]),
         "quantize_f2": (noisy("f4"), [nc.Quantize(1, "f4", "f2")]),
         "astype": (ramp("f8", 5, 7), [nc.AsType("u1", "f8")]),
+        "astype_hours": (ramp("i8", 5, 7).astype("M8[h]").astype("M8[ms]"), [nc.AsType("M8[h]", "M8[ms]")]),
+        "astype_months": ((ramp("i8", 5, 7) - 50).astype("M8[M]").astype("M8[s]"), [nc.AsType("M8[M]", "M8[s]")]),
+        "astype_finer": ((ramp("i8", 5, 7) - 50).astype("m8[m]"), [nc.AsType("m8[7s]", "m8[m]")]),
+        "shuffle_of_zero": (ramp("i4", 5, 7), [nc.Shuffle(0)]),
         "astype_complex": (noisy("c16"), [nc.AsType("c8", "c16")]),
         "packbits": (ramp("i8", 5, 7) % 3 == 0, [nc.PackBits()]),
     }
@@ -162,6 +168,10 @@ def filters() -> Iterator[Case]:
         {"filters": [nc3.AsType(encode_dtype="i2", decode_dtype="f8")], "serializer": BytesCodec(endian="big")},
     )
     yield "filter_packbits_v3", ramp("i8", 5, 7) % 3 == 0, {"filters": [nc3.PackBits()]}
+    for kind, offset, factor in [("f2", 0.1, 3.3), ("f4", 0.1, 3.3), ("f8", -7.7, 0.1), ("i2", 50, -3), ("u8", 0, 9)]:
+        values = noisy(kind) if kind[0] == "f" else ramp(kind, 5, 7)
+        options = {"filters": [ScaleOffset(offset=offset, scale=factor)], "serializer": BytesCodec(endian="big")}
+        yield f"filter_scale_offset_{kind}_v3", values, options
 
 
 def layouts() -> Iterator[Case]:
@@ -209,6 +219,55 @@ def layouts() -> Iterator[Case]:
     yield "shard_text_wrapped", texts, {**text, "compressors": [ZstdCodec()]}
 
 
+def rectilinear() -> Iterator[Case]:
+    """Yield chunks and shards of several lengths. Some are absent, and some overhang the shape."""
+    cube = ramp("i4", 7, 8, 9)
+    cube[:2, :3] = 5
+    base = {"chunks": [[1, 1, 3, 4], [3, 5], [2, 2, 4, 1, 6]], "fill_value": 5}
+    turn = TransposeCodec(order=(1, 2, 0))
+    yield "rectilinear_raw", cube, {**base, "compressors": None}
+    yield "rectilinear_blosc", cube, {**base, "compressors": [BloscCodec()]}
+    yield "rectilinear_turned", cube, {**base, "filters": [turn], "serializer": BytesCodec(endian="big")}
+    yield "rectilinear_text", words(7, 8, 9), {**base, "fill_value": "n/a"}
+    shards = [[2, 6], [3, 3, 6], [4, 2, 4]]
+    yield "rectilinear_shards", cube, {"shards": shards, "chunks": (2, 3, 2), "fill_value": 5}
+    inner = ShardingCodec(chunk_shape=(1, 3, 1), codecs=[BytesCodec()])
+    nested = {"chunks": shards, "fill_value": 5, "serializer": ShardingCodec(chunk_shape=(2, 3, 2), codecs=[inner])}
+    yield "rectilinear_shards_nested", cube, {**nested, "compressors": None}
+    yield "rectilinear_shards_wrapped", cube, {**nested, "compressors": [ZstdCodec()]}
+
+
+def write_records(root: Path) -> None:
+    """Write records with nested fields of many types. Their first chunk is absent."""
+    fields = [("id", ">i2"), ("ok", "?"), ("at", [("x", "<f4"), ("z", ">c8")]), ("name", ">U2"), ("tag", "S3")]
+    values = np.zeros((5, 6), [*fields, ("size", "<u8")])
+    paths = ["id", "ok", "at.x", "at.z", "name", "tag", "size"]
+
+    def field(records: Values, path: str) -> Values:
+        for name in path.split("."):
+            records = records[name]
+        return records
+
+    for i, path in enumerate(paths):
+        field(values, path)[...] = (ramp("i8", 5, 6) + i) % (2 if path == "ok" else 99)
+    values[:2, :3] = fill = values[4, 5]
+    big = BytesCodec(endian="big")
+    cases: dict[str, dict[str, Any]] = {
+        "v2": {"zarr_format": 2, "compressors": nc.Blosc("lz4")},
+        "v2_fortran": {"zarr_format": 2, "order": "F"},
+        "v3": {"compressors": None},
+        "v3_big": {"serializer": big},
+        "v3_shards": {"serializer": big, "shards": (4, 6)},
+        "v3_wrapped": {"chunks": (4, 6), "serializer": ShardingCodec(chunk_shape=(2, 3), codecs=[big])},
+        "v3_rectilinear": {"chunks": [[2, 3], [3, 1, 2]]},
+    }
+    for name, options in cases.items():
+        settings: dict[str, Any] = {"chunks": (2, 3), "fill_value": fill, **options}
+        zarr.create_array(root / name, shape=values.shape, dtype=values.dtype, **settings)[...] = values
+        for path in paths:
+            (root / name / f"expected.{path}").write_bytes(expected(field(values, path)))
+
+
 def expected(values: Values) -> bytes:
     """Return the content of an "expected" file."""
     if values.dtype.kind in "OV":
@@ -221,9 +280,14 @@ def expected(values: Values) -> bytes:
 
 def write_arrays(root: Path) -> None:
     """Write every case, and what zarr-python reads back."""
-    for name, values, options in [*data_types(), *compressors(), *filters(), *layouts()]:
+    for name, values, options in [*data_types(), *compressors(), *filters(), *layouts(), *rectilinear()]:
         path = root / name
-        array = zarr.create_array(path, shape=values.shape, **{"dtype": values.dtype, **options})
+        # Listed edges must add up to the shape at first. They stay when it shrinks.
+        edges = options.get("shards", options.get("chunks"))
+        shape = tuple(map(sum, edges)) if isinstance(edges, list) else values.shape
+        array = zarr.create_array(path, shape=shape, **{"dtype": values.dtype, **options})
+        if shape != values.shape:
+            array.resize(values.shape)
         array[...] = values
         # numcodecs writes xz with filters of the user's choice, but cannot read it.
         read = values if name.startswith("codec_lzma_delta") else np.asarray(zarr.open_array(path)[...])
@@ -264,9 +328,11 @@ def write_field(root: Path) -> None:
 def main() -> None:
     """Write the archive, with no dates in it."""
     warnings.simplefilter("ignore")
+    zarr.config.set({"array.rectilinear_chunks": True})
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         write_arrays(root / "arrays")
+        write_records(root / "records")
         write_groups(root / "groups")
         write_field(root / "bench")
         with zipfile.ZipFile(Path(__file__).with_name("fixtures.zip"), "w") as archive:

@@ -112,17 +112,17 @@ func TestWrongLengthsAreRefused(t *testing.T) {
 	defer c.Release()
 	for _, fx := range slices.Concat(fixtures(t, "noisy128"), fixtures(t, "level0"), fixtures(t, "wide")) {
 		plain := decoded(t, fx.frame)
-		longer := append(slices.Clone(fx.frame), 0)
-		for n := range len(longer) + 1 {
-			if n == len(fx.frame) {
-				continue
-			}
+		padded := make([]byte, len(plain))
+		if err := Decode(padded, append(slices.Clone(fx.frame), 0, 7)); err != nil || !slices.Equal(padded, plain) {
+			t.Fatalf("%s with padding: error %v, or other bytes", fx.name, err)
+		}
+		for n := range fx.frame {
 			var f Frame
-			err := f.Parse(longer[:n])
+			err := f.Parse(fx.frame[:n])
 			if err == nil {
 				err = c.Read(&f, plain[:1], len(plain)-1, 0)
 			}
-			if whole := Decode(plain, longer[:n]); !errors.Is(err, ErrCorrupt) || !errors.Is(whole, ErrCorrupt) {
+			if whole := Decode(plain, fx.frame[:n]); !errors.Is(err, ErrCorrupt) || !errors.Is(whole, ErrCorrupt) {
 				t.Fatalf("%s as %d bytes of %d: %v in part, %v whole", fx.name, n, len(fx.frame), err, whole)
 			}
 		}

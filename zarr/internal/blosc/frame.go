@@ -12,7 +12,7 @@ import (
 const HeaderSize = 16
 
 var (
-	// ErrCorrupt means that a frame is cut short, too long or malformed.
+	// ErrCorrupt means that a frame is cut short or malformed.
 	ErrCorrupt = errors.New("blosc: damaged frame")
 	// ErrUnsupported means that a frame has a version, flag or compressor that Blosc 1 does not define.
 	ErrUnsupported = errors.New("blosc: unsupported frame")
@@ -124,7 +124,7 @@ type piece struct {
 var lastID atomic.Uint64
 
 // Parse resets f to the frame that starts with prefix, which holds at least
-// [IndexSize] bytes and at most the whole frame. It cannot tell a prefix from a
+// [IndexSize] bytes. What follows the frame is padding. It cannot tell a prefix from a
 // frame that was cut short: compare StoredSize with the size of the stored object.
 func (f *Frame) Parse(prefix []byte) error {
 	clear(f.pieces)
@@ -133,7 +133,7 @@ func (f *Frame) Parse(prefix []byte) error {
 	if err := next.parse(prefix); err != nil {
 		return err
 	}
-	if len(prefix) > next.stored || len(prefix) < next.indexSize() {
+	if next.prefix = prefix[:min(len(prefix), next.stored)]; len(prefix) < next.indexSize() {
 		return next.wrongLength(len(prefix))
 	}
 	previous := 0
@@ -223,7 +223,7 @@ func Decode(dst, frame []byte) error {
 	if err := f.Parse(frame); err != nil {
 		return err
 	}
-	if len(frame) != f.stored {
+	if len(frame) < f.stored {
 		return f.wrongLength(len(frame))
 	}
 	if len(dst) != f.decoded {

@@ -3,13 +3,11 @@ package codec
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/byterange"
 	"github.com/zarrq/zarrq/internal/jsonx"
-	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
@@ -33,6 +31,18 @@ type Env struct {
 	Custom map[string]Custom
 	// Absent returns what an absent inner chunk holds, as dtype.Type.Fill gives it.
 	Absent func() ([]byte, error)
+	// Fill is the fill value as the metadata has it.
+	Fill any
+	// NCZarr is set if the array has the attributes of netCDF-C.
+	NCZarr bool
+	// Warn, unless it is nil, is told of metadata that writers mean in different ways.
+	Warn func(string)
+}
+
+func (e Env) warn(text string) {
+	if e.Warn != nil {
+		e.Warn(text)
+	}
 }
 
 // PlainName returns the name by which a codec is known in both formats.
@@ -56,13 +66,14 @@ func Product[T int | int64](lengths []T, limit T) (T, bool) {
 // A builder follows a chunk through its codecs in the order of encoding.
 type builder struct {
 	Env
-	p          *Pipeline
-	v3         bool
-	serialized bool       // the cells have become bytes
-	cell       dtype.Type // of the cells at this point
-	shape      []int      // of the cells at this point
-	axes       []int      // axis i of shape is axis axes[i] of p.Shape, while there are no stages
-	size       Extent     // of the bytes at this point
+	p             *Pipeline
+	v3            bool
+	serialized    bool       // the cells have become bytes
+	hasSerializer bool       // a codec other than packbits turns them into bytes
+	cell          dtype.Type // of the cells at this point
+	shape         []int      // of the cells at this point
+	axes          []int      // axis i of shape is axis axes[i] of p.Shape, while there are no stages
+	size          Extent     // of the bytes at this point
 }
 
 func newBuilder(env Env, t dtype.Type, shape, axes []int) *builder {
@@ -133,12 +144,13 @@ func loose(n int) int { return n + n/4 + 64<<10 }
 // compressor. The pipeline's Type says what an object codec makes of t.
 func BuildV2(env Env, t dtype.Type, shape []int, fortran bool, specs []Spec) (*Pipeline, error) {
 	var names []string
-	if len(specs) > 0 && isVariable(specs[0].Name) {
+	var object Spec
+	if len(specs) > 0 && (isVariable(specs[0].Name) || env.isJSON(specs[0])) {
 		var err error
 		if t, err = variableType(t, specs[0].Name); err != nil {
 			return nil, err
 		}
-		names, specs = []string{specs[0].Name}, specs[1:]
+		object, names, specs = specs[0], []string{specs[0].Name}, specs[1:]
 	} else if t.Variable() {
 		if len(specs) == 0 {
 			return nil, errors.New("an array of objects has no object codec")
@@ -147,12 +159,17 @@ func BuildV2(env Env, t dtype.Type, shape []int, fortran bool, specs []Spec) (*P
 	}
 	b := newBuilder(env, t, shape, nil)
 	b.p.Names = names
-	if fortran {
+	if fortran && !env.isJSON(object) { // nested lists follow the axes, whatever the order in memory
 		slices.Reverse(b.axes)
 		slices.Reverse(b.shape)
 	}
 	if err := b.start(); err != nil {
 		return nil, err
+	}
+	if env.isJSON(object) {
+		if err := b.json(object.Config, !fortran); err != nil {
+			return nil, err
+		}
 	}
 	for _, spec := range specs {
 		if err := b.codec(spec); err != nil {
@@ -170,85 +187,12 @@ func isVariable(name string) bool {
 // of zarr-python 3 paired those codecs with fixed-length types.
 func variableType(t dtype.Type, name string) (dtype.Type, error) {
 	switch {
-	case t.Numeric():
-		return t, fmt.Errorf("codec %q cannot store numbers", name)
-	case PlainName(name) == "vlen-utf8" || t.Kind == dtype.VarText:
+	case t.Numeric() || t.Kind == dtype.Record:
+		return t, fmt.Errorf("codec %q with numbers or records: %w", name, errors.ErrUnsupported)
+	case PlainName(name) != "vlen-bytes" || t.Kind == dtype.VarText:
 		return dtype.Type{Kind: dtype.VarText}, nil
 	}
 	return dtype.Type{Kind: dtype.VarBytes}, nil
-}
-
-// ParseV3 reads a list of codecs of Zarr v3.
-func ParseV3(v any) ([]Spec, error) {
-	list := jsonx.List(v)
-	if len(list) == 0 {
-		return nil, fmt.Errorf("%s is not a list of codecs", jsonx.Show(v))
-	}
-	specs := make([]Spec, len(list))
-	for i, item := range list {
-		name, config := jsonx.Extension(item)
-		if name == "" {
-			return nil, fmt.Errorf("codec %s has no name", jsonx.Show(item))
-		}
-		specs[i] = Spec{name, config, jsonx.Optional(item)}
-	}
-	return specs, nil
-}
-
-// BuildV3 returns the pipeline of a v3 array.
-func BuildV3(env Env, t dtype.Type, shape []int, specs []Spec) (*Pipeline, error) {
-	return newBuilder(env, t, shape, nil).buildV3(specs, true)
-}
-
-func isSerializer(s Spec) bool {
-	return s.Name == "bytes" || s.Name == "endian" || s.Name == "sharding_indexed" || isVariable(s.Name)
-}
-
-// buildV3 leaves a shard to be read in parts if ranged is set and it can be.
-func (b *builder) buildV3(specs []Spec, ranged bool) (*Pipeline, error) {
-	b.v3 = true
-	specs = slices.DeleteFunc(slices.Clone(specs), func(s Spec) bool { return s.Optional && !b.knows(s) })
-	for ; len(specs) > 0 && specs[0].Name == "transpose"; specs = specs[1:] {
-		order, err := parseOrder(specs[0].Config["order"], len(b.shape))
-		if err != nil {
-			return nil, err
-		}
-		b.axes, b.shape = permute(b.axes, order), permute(b.shape, order)
-		b.p.Names = append(b.p.Names, "transpose")
-	}
-	if ranged && len(specs) == 1 && specs[0].Name == "sharding_indexed" {
-		return b.rangedShard(specs[0].Config)
-	}
-	if len(specs) > 0 && isVariable(specs[0].Name) {
-		t, err := variableType(b.cell, specs[0].Name)
-		if err != nil {
-			return nil, err
-		}
-		b.cell, b.p.Type, b.serialized = t, t, true
-		b.p.Names, specs = append(b.p.Names, specs[0].Name), specs[1:]
-	}
-	if err := b.start(); err != nil {
-		return nil, err
-	}
-	for i, spec := range specs {
-		if err := b.codec(spec); err != nil {
-			return nil, err
-		}
-		// The user's codec turns cells into bytes if no later one does.
-		if b.Custom[PlainName(spec.Name)] != nil && !slices.ContainsFunc(specs[i+1:], isSerializer) {
-			b.serialized = true
-		}
-	}
-	if !b.serialized {
-		return nil, fmt.Errorf(`codecs %q with none that turns cells into bytes, such as "bytes": %w`, b.p.Names, errors.ErrUnsupported)
-	}
-	return b.finish(), nil
-}
-
-func (b *builder) knows(s Spec) bool {
-	name := PlainName(s.Name)
-	_, compressor := compressors[name]
-	return compressor || isSerializer(s) || name == "transpose" || b.Custom[name] != nil || filters[name] != nil || checksums[name].sum != nil
 }
 
 // codec adds whatever undoes one codec.
@@ -264,6 +208,8 @@ func (b *builder) codec(spec Spec) error {
 		err = b.transpose(spec.Config)
 	case b.Custom[name] != nil:
 		err = b.custom(name, spec.Config)
+	case b.v3 && spec.Name == "packbits" && !b.hasSerializer:
+		err = b.packValues(spec.Config)
 	case isCompressor:
 		err = b.compressor(name, compressor, spec.Config)
 	case checksums[name].sum != nil:
@@ -281,82 +227,8 @@ func (b *builder) codec(spec Spec) error {
 
 var errPlace = errors.New("it cannot stand at this place among the codecs")
 
-func (b *builder) serializer(spec Spec) error {
-	if b.serialized || isVariable(spec.Name) {
-		return errPlace
-	}
-	b.serialized = true
-	if spec.Name == "sharding_indexed" {
-		return b.wholeShard(spec.Config)
-	}
-	if b.cell.Variable() {
-		return errors.New("it cannot store cells of variable length")
-	}
-	switch endian := spec.Config["endian"]; {
-	case endian == nil || jsonx.String(endian) == "little":
-		return nil
-	case jsonx.String(endian) != "big":
-		return fmt.Errorf("%s is not a byte order", jsonx.Show(endian))
-	}
-	word := b.cell.Word()
-	if word == 1 {
-		return nil
-	}
-	if len(b.p.stages) == 0 {
-		b.p.Type.Big = true
-		return nil
-	}
-	return b.add(stage{name: "bytes", params: "big", decode: func(dst, src []byte) (int, error) {
-		if len(src) > len(dst) {
-			return 0, io.ErrShortBuffer
-		}
-		kernel.SwapBytes(dst[:copy(dst, src)/word*word], word)
-		return len(src), nil
-	}}, b.size)
-}
-
 // holdsCells reports whether the bytes at this point are one fixed-length cell for each of the chunk's.
 func (b *builder) holdsCells() bool { return b.size == Extent{b.p.Cells * b.cell.Size, true} }
-
-// transpose adds a transposition that follows a filter, and so cannot be left to Order.
-func (b *builder) transpose(config map[string]any) error {
-	if b.serialized || !b.holdsCells() {
-		return errPlace
-	}
-	order, err := parseOrder(config["order"], len(b.shape))
-	if err != nil {
-		return err
-	}
-	shape, size := b.shape, b.cell.Size
-	b.shape = permute(shape, order)
-	return b.add(stage{name: "transpose", params: fmt.Sprint(order), decode: func(dst, src []byte) (int, error) {
-		Transpose(dst, src, shape, order, size)
-		return len(src), nil
-	}}, b.size)
-}
-
-func parseOrder(v any, rank int) ([]int, error) {
-	order := make([]int, rank)
-	// Drafts of Zarr v3 allowed "C" and "F".
-	if s := jsonx.String(v); s == "C" || s == "F" {
-		for i := range order {
-			order[i] = i
-		}
-		if s == "F" {
-			slices.Reverse(order)
-		}
-		return order, nil
-	}
-	ints, ok := jsonx.Ints(v)
-	ok = ok && len(ints) == rank
-	for i := 0; ok && i < rank; i++ {
-		order[i], ok = int(ints[i]), 0 <= ints[i] && ints[i] < int64(rank) && !slices.Contains(ints[:i], ints[i])
-	}
-	if !ok {
-		return nil, fmt.Errorf(`codec "transpose": %s is not an order of %d axes`, jsonx.Show(v), rank)
-	}
-	return order, nil
-}
 
 func (b *builder) custom(name string, config map[string]any) error {
 	decode, err := b.Custom[name](config, b.p.Type, b.shape)

@@ -39,10 +39,15 @@ func convert[W wide](dst, src []byte, to, from dtype.Type, change func([]W)) {
 			in = swapped[:copy(swapped, in)]
 			kernel.SwapBytes(in, from.Size)
 		}
-		if from.Kind == dtype.Float && from.Size == 2 {
+		switch {
+		case from.Brain:
+			for i, bits := range pool.As[uint16](in) {
+				values[i] = W(dtype.FromBrain(bits))
+			}
+		case from.Kind == dtype.Float && from.Size == 2:
 			kernel.HalfToFloat(singles[:n], pool.As[uint16](in))
 			kernel.Convert(values, singles[:n])
-		} else {
+		default:
 			transfer(values, in, from, false)
 		}
 		if change != nil {
@@ -62,9 +67,12 @@ func store[W wide](out []byte, values []W, to dtype.Type) {
 			}
 		}
 	case to.Kind == dtype.Float && to.Size == 2:
-		halves := pool.As[uint16](out)
+		halves, narrow := pool.As[uint16](out), dtype.ToHalf
+		if to.Brain {
+			narrow = dtype.ToBrain
+		}
 		for i, v := range values {
-			halves[i] = dtype.ToHalf(float64(v))
+			halves[i] = narrow(float64(v))
 		}
 	default:
 		transfer(values, out, to, true)

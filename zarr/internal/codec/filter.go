@@ -1,8 +1,6 @@
 package codec
 
 import (
-	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -13,13 +11,15 @@ import (
 	"github.com/zarrq/zarrq/zarr/internal/dtype"
 )
 
-// The filters of numcodecs. Their arithmetic is NumPy's, so that each bit agrees.
+// The arithmetic of the filters of numcodecs is NumPy's, so that each bit agrees.
 var filters = map[string]func(*builder, map[string]any) error{
 	"astype":           func(b *builder, c map[string]any) error { return b.cast("astype", c, "decode_dtype", "encode_dtype") },
 	"quantize":         func(b *builder, c map[string]any) error { return b.cast("quantize", c, "dtype", "astype") },
 	"bitround":         func(*builder, map[string]any) error { return nil }, // all its work is in encoding
 	"delta":            (*builder).delta,
-	"fixedscaleoffset": (*builder).scaleOffset,
+	"fixedscaleoffset": (*builder).fixedScaleOffset,
+	"scale_offset":     (*builder).scaleOffset,
+	"cast_value":       (*builder).castValue,
 	"shuffle":          (*builder).shuffle,
 	"packbits":         (*builder).packBits,
 }
@@ -49,7 +49,7 @@ func (b *builder) types(config map[string]any, decodedKey, storedKey string) (de
 		}
 	}
 	if !decoded.Numeric() || !stored.Numeric() || (decoded.Kind == dtype.Complex) != (stored.Kind == dtype.Complex) ||
-		decoded.Unit != "" && stored.Unit != "" && (decoded.Unit != stored.Unit || decoded.Scale != stored.Scale) {
+		b.cell.Brain || decoded.Brain || stored.Brain || otherStep(decoded, stored) && storedKey != "encode_dtype" {
 		return decoded, stored, fmt.Errorf("%s stored as %s: %w", decoded, stored, errors.ErrUnsupported)
 	}
 	return decoded, stored, nil
@@ -57,6 +57,14 @@ func (b *builder) types(config map[string]any, decodedKey, storedKey string) (de
 
 // numeric adds a filter that turns each stored number into a decoded one.
 func (b *builder) numeric(name, params string, decoded, stored dtype.Type, run func(dst, src []byte)) error {
+	return b.checkedNumeric(name, params, decoded, stored, func(dst, src []byte) error {
+		run(dst, src)
+		return nil
+	})
+}
+
+// checkedNumeric is numeric for a filter that may meet a number that it cannot decode.
+func (b *builder) checkedNumeric(name, params string, decoded, stored dtype.Type, run func(dst, src []byte) error) error {
 	if b.size.Exact && b.size.Max%decoded.Size != 0 {
 		return fmt.Errorf("%d bytes are not a whole number of %s", b.size.Max, decoded)
 	}
@@ -69,8 +77,7 @@ func (b *builder) numeric(name, params string, decoded, stored dtype.Type, run f
 		case n > len(dst):
 			return 0, io.ErrShortBuffer
 		}
-		run(dst[:n], src)
-		return n, nil
+		return n, run(dst[:n], src)
 	}}, Extent{b.size.Max / decoded.Size * stored.Size, b.size.Exact})
 }
 
@@ -78,6 +85,9 @@ func (b *builder) cast(name string, config map[string]any, decodedKey, storedKey
 	decoded, stored, err := b.types(config, decodedKey, storedKey)
 	if err != nil || decoded == stored {
 		return err
+	}
+	if otherStep(decoded, stored) {
+		return b.castTimes(name, decoded, stored)
 	}
 	return b.numeric(name, "", decoded, stored, func(dst, src []byte) { cast(dst, src, decoded, stored) })
 }
@@ -125,7 +135,7 @@ func floatSize(t dtype.Type) int {
 	return min(2*t.Size, 8)
 }
 
-func (b *builder) scaleOffset(config map[string]any) error {
+func (b *builder) fixedScaleOffset(config map[string]any) error {
 	decoded, stored, err := b.types(config, "dtype", "astype")
 	if err != nil {
 		return err
@@ -153,15 +163,25 @@ func (b *builder) scaleOffset(config map[string]any) error {
 }
 
 func (b *builder) shuffle(config map[string]any) error {
-	size, ok := jsonx.Int(config["elementsize"])
+	given := config["elementsize"]
+	size, ok := jsonx.Int(given)
+	width := int(size)
 	switch {
-	case config["elementsize"] == nil && !b.v3:
-		size = 4 // the default of numcodecs
-	case config["elementsize"] != nil && (!ok || size < 0 || size > math.MaxInt32):
-		return fmt.Errorf("%s is not an element size", jsonx.Show(config["elementsize"]))
+	case given == nil && b.v3:
+		width = b.cell.Size
+	case given == nil:
+		width = 4 // the default of numcodecs
+	case !ok || size < 0 || size > math.MaxInt32:
+		return fmt.Errorf("%s is not an element size", jsonx.Show(given))
+	case size > 0 || b.cell.Size <= 1:
+	case b.NCZarr:
+		width = b.cell.Size
+	case jsonx.String(given) != "": // only netCDF-C writes it as text, also where it leaves out NCZarr's attributes
+		width = b.cell.Size
+		b.warn(`its shuffle has an elementsize of "0", which is read as the size of a cell, as netCDF-C means it; to numcodecs 0 means no shuffle`)
+	default:
+		b.warn("its shuffle has an elementsize of 0, which is read as no shuffle, as numcodecs means it; to netCDF-C it means the size of a cell")
 	}
-	// netCDF-C writes 0 for the size of a cell.
-	width := cmp.Or(int(size), b.cell.Size)
 	if width <= 1 {
 		return nil
 	}
@@ -176,26 +196,4 @@ func (b *builder) shuffle(config map[string]any) error {
 		copy(dst[whole:], src[whole:])
 		return len(src), nil
 	}}, b.size)
-}
-
-// packBits reads a count of padding bits, then bools from the high bit down.
-func (b *builder) packBits(map[string]any) error {
-	b.cell = dtype.Type{Kind: dtype.Uint, Size: 1}
-	return b.add(stage{name: "packbits", decode: func(dst, src []byte) (int, error) {
-		if len(src) < 2 || src[0] > 7 {
-			return 0, errors.New("damaged header")
-		}
-		n := 8*(len(src)-1) - int(src[0])
-		if n > len(dst) {
-			return 0, io.ErrShortBuffer
-		}
-		for i, bits := range src[1 : 1+n/8] {
-			// The product repeats the byte at steps of 9 bits, which brings each bit to the top of its own byte.
-			binary.LittleEndian.PutUint64(dst[8*i:], uint64(bits)*0x8040201008040201>>7&0x0101010101010101)
-		}
-		for i := n &^ 7; i < n; i++ {
-			dst[i] = src[1+i/8] >> (7 - i%8) & 1
-		}
-		return n, nil
-	}}, Extent{1 + (b.size.Max+7)/8, b.size.Exact})
 }

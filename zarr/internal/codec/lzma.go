@@ -92,44 +92,70 @@ func undoDeltas(data []byte, distances []int) {
 	}
 }
 
-func decodeXZ(dst, src []byte) (int, error) {
-	if len(src) < 2*xzHeaderSize || !bytes.HasSuffix(src, []byte("YZ")) {
-		return 0, io.ErrUnexpectedEOF
+// decodeXZ decodes streams that follow each other, with zeros in fours between or after them.
+func decodeXZ(dst, src []byte) (n int, err error) {
+	for len(src) > 0 {
+		if !bytes.HasPrefix(src, []byte(xzMagic)) {
+			return 0, errTrailing
+		}
+		var got int
+		if got, src, err = decodeXZStream(dst[n:], src); err != nil {
+			return 0, err
+		}
+		n += got
+		src = src[(len(src)-len(bytes.TrimLeft(src, "\x00")))&^3:]
 	}
-	footer := src[len(src)-xzHeaderSize:]
-	if !endsInCRC(src[6:xzHeaderSize]) || !bytes.Equal(src[6:8], footer[8:10]) {
-		return 0, errXZ
+	return n, nil
+}
+
+// decodeXZStream also returns what follows the stream.
+func decodeXZStream(dst, src []byte) (n int, rest []byte, err error) {
+	if len(src) < 2*xzHeaderSize {
+		return 0, nil, io.ErrUnexpectedEOF
 	}
-	check, n := src[7], 0
-	rest := src[xzHeaderSize : len(src)-xzHeaderSize]
+	if !endsInCRC(src[6:xzHeaderSize]) {
+		return 0, nil, errXZ
+	}
+	check, blocks, rest := src[7], 0, src[xzHeaderSize:]
 	for len(rest) > 0 && rest[0] != 0 { // a zero starts the index
 		size := 4 * (int(rest[0]) + 1)
 		if size > len(rest) || !endsInCRC(rest[:size]) {
-			return 0, errXZ
+			return 0, nil, errXZ
 		}
 		distances, err := xzFilters(rest[1 : size-4])
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		got, after, err := decodeLZMA2(dst[n:], rest[size:])
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		undoDeltas(dst[n:n+got], distances)
 		sum, err := xzCheck(check, dst[n:n+got])
 		if err != nil {
-			return 0, err
+			return 0, nil, err
 		}
 		padding := (len(after) - len(rest)) & 3
 		if !bytes.HasPrefix(after[min(padding, len(after)):], sum) || padding > len(after) {
-			return 0, errChecksum
+			return 0, nil, errChecksum
 		}
-		n, rest = n+got, after[padding+len(sum):]
+		n, blocks, rest = n+got, blocks+1, after[padding+len(sum):]
 	}
-	if int64(len(rest)) != 4*(int64(binary.LittleEndian.Uint32(footer[4:]))+1) || !endsInCRC(rest) {
-		return 0, errXZ
+	// The index has a zero, the number of blocks, two lengths for each, padding and a checksum.
+	size := 1
+	for range 1 + 2*blocks {
+		_, used := binary.Uvarint(rest[min(size, len(rest)):])
+		size += max(used, 1)
 	}
-	return n, nil
+	if size = (size+3)&^3 + 4; size+xzHeaderSize > len(rest) {
+		return 0, nil, io.ErrUnexpectedEOF
+	}
+	footer := rest[size:][:xzHeaderSize]
+	if !endsInCRC(rest[:size]) || int64(size) != 4*(int64(binary.LittleEndian.Uint32(footer[4:]))+1) ||
+		!bytes.Equal(src[6:8], footer[8:10]) || string(footer[10:]) != "YZ" {
+		return 0, nil, errXZ
+	}
+	return n, rest[size+xzHeaderSize:], nil
 }
 
 func endsInCRC(b []byte) bool {

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/byterange"
-	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/zarr/internal/dtype"
 	"github.com/zarrq/zarrq/zarr/internal/zstdx"
@@ -114,7 +113,7 @@ func (p *Pipeline) Signature() string {
 }
 
 // Decode undoes the codecs of a stored chunk, but not p.Order, and leaves the
-// byte order to [Pipeline.Normalize]. The result lies in dst, in src, or in
+// byte order to [Normalize]. The result lies in dst, in src, or in
 // owned, which is then the caller's to give to pool.Put. Dst may be nil;
 // otherwise it has the length of the decoded chunk.
 func (p *Pipeline) Decode(dst, src []byte) (out, owned []byte, err error) {
@@ -191,11 +190,11 @@ func (s *stage) decodePooled(src []byte) ([]byte, error) {
 }
 
 // Normalize gives decoded cells the native byte order, and makes bools 0 or 1.
-func (p *Pipeline) Normalize(cells []byte) {
+func Normalize(t dtype.Type, cells []byte) {
 	switch {
-	case p.Type.Big:
-		kernel.SwapBytes(cells, p.Type.Word())
-	case p.Type.Kind == dtype.Bool:
+	case t.Big:
+		t.Swap(cells)
+	case t.Kind == dtype.Bool:
 		// Other values are rare, so look eight at a time first.
 		var seen uint64
 		for _, word := range pool.As[uint64](cells) {

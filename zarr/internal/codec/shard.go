@@ -57,7 +57,7 @@ func (s *Shard) ParseIndex(stored []byte, size int64) (Index, error) {
 	}
 	index := make(Index, 2*s.Chunks)
 	Transpose(pool.Bytes(index), decoded, s.index.Shape, s.index.Order, 8)
-	s.index.Normalize(pool.Bytes(index))
+	Normalize(s.index.Type, pool.Bytes(index))
 	pool.Put(owned)
 
 	first, end := uint64(0), uint64(1<<62)
@@ -125,7 +125,9 @@ func (b *builder) shard(env Env, config map[string]any, shape, axes []int, range
 	if s.Inner, err = newBuilder(env, b.cell, inner, axes).buildV3(specs, ranged); err != nil {
 		return nil, err
 	}
-	if specs, err = ParseV3(config["index_codecs"]); err == nil {
+	if specs, err = ParseV3(config["index_codecs"]); err == nil && len(specs) == 0 {
+		err = errors.New("the list is missing or empty")
+	} else if err == nil {
 		s.index, err = newBuilder(env, dtype.Type{Kind: dtype.Uint, Size: 8}, indexShape, nil).buildV3(specs, false)
 	}
 	if err != nil {

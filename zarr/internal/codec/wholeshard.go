@@ -102,7 +102,7 @@ func (w *wholeShard) decodeFixed(dst, src []byte) (int, error) {
 		out, owned, err := p.Decode(nil, stored)
 		if err == nil {
 			Transpose(dst, out, p.Shape, p.Order, p.Type.Size)
-			p.Normalize(dst)
+			Normalize(p.Type, dst)
 			pool.Put(owned)
 		}
 		return err

@@ -28,27 +28,30 @@ const (
 	Chars     Kind = 'S' // bytes of text, padded with NUL
 	Runes     Kind = 'U' // UTF-32, padded with NUL
 	Raw       Kind = 'V'
+	Record    Kind = 'R'
 	VarText   Kind = 'T'
 	VarBytes  Kind = 'O' // also an object whose codec is not yet known
 )
 
 // A Type describes stored cells.
 type Type struct {
-	Kind  Kind
-	Size  int // 0 if the length varies
-	Big   bool
-	Unit  string // of DateTime and TimeDelta
-	Scale int64
+	Kind   Kind
+	Size   int // 0 if the length varies
+	Big    bool
+	Unit   string // of DateTime and TimeDelta
+	Scale  int64
+	Brain  bool    // a Float of 2 bytes is a bfloat16
+	Layout *Layout // of a Record
 }
 
-// Word returns the length of the pieces of a cell that have a byte order.
+// Word returns the length of the pieces of a cell that have a byte order. Those of a record are its fields'.
 func (t Type) Word() int {
 	switch t.Kind {
 	case Complex:
 		return t.Size / 2
 	case Runes:
 		return 4
-	case Chars, Raw, VarText, VarBytes:
+	case Chars, Raw, Record, VarText, VarBytes:
 		return 1
 	default:
 		return t.Size
@@ -64,6 +67,9 @@ func (t Type) Numeric() bool { return strings.IndexByte("biufcMm", byte(t.Kind))
 // String spells t much as NumPy does, with the size in bytes.
 func (t Type) String() string {
 	s := string(rune(t.Kind)) + strconv.Itoa(t.Size)
+	if t.Brain {
+		s = "b" + s
+	}
 	if t.Big {
 		s = ">" + s
 	}
@@ -73,28 +79,46 @@ func (t Type) String() string {
 	return s
 }
 
+// Name returns what Zarr v3 calls t.
+func (t Type) Name() string {
+	switch {
+	case t.Brain:
+		return "bfloat16"
+	case t.Numeric() && t.Kind != Bool && t.Unit == "":
+		return kindNames[t.Kind] + strconv.Itoa(8*t.Size)
+	}
+	return kindNames[t.Kind]
+}
+
+var kindNames = map[Kind]string{
+	Bool: "bool", Int: "int", Uint: "uint", Float: "float", Complex: "complex", DateTime: "numpy.datetime64", TimeDelta: "numpy.timedelta64",
+	Chars: "null_terminated_bytes", Runes: "fixed_length_utf32", Raw: "raw_bytes", Record: "struct", VarText: "string", VarBytes: "bytes",
+}
+
 var named = map[string]Type{
 	"bool": {Kind: Bool, Size: 1},
 	"int8": {Kind: Int, Size: 1}, "int16": {Kind: Int, Size: 2}, "int32": {Kind: Int, Size: 4}, "int64": {Kind: Int, Size: 8},
 	"uint8": {Kind: Uint, Size: 1}, "uint16": {Kind: Uint, Size: 2}, "uint32": {Kind: Uint, Size: 4}, "uint64": {Kind: Uint, Size: 8},
 	"float16": {Kind: Float, Size: 2}, "float32": {Kind: Float, Size: 4}, "float64": {Kind: Float, Size: 8},
 	"complex64": {Kind: Complex, Size: 8}, "complex128": {Kind: Complex, Size: 16},
-	"string": {Kind: VarText}, "variable_length_utf8": {Kind: VarText},
+	"complex_float32": {Kind: Complex, Size: 8}, "complex_float64": {Kind: Complex, Size: 16},
+	"bfloat16": {Kind: Float, Size: 2, Brain: true},
+	"string":   {Kind: VarText}, "variable_length_utf8": {Kind: VarText},
 	"bytes": {Kind: VarBytes}, "variable_length_bytes": {Kind: VarBytes},
 }
 
 var units = []string{"Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as"}
 
 func unsupported(v any) error {
-	if _, ok := v.([]any); ok {
-		return fmt.Errorf("structured data type %s: %w", jsonx.Show(v), errors.ErrUnsupported)
-	}
 	return fmt.Errorf("data type %s: %w", jsonx.Show(v), errors.ErrUnsupported)
 }
 
 // ParseNumPy reads a type as Zarr v2 and numcodecs write it: "<f4", "|S12",
-// "<M8[10ms]" or "float32".
+// "<M8[10ms]", "float32" or a list of fields.
 func ParseNumPy(v any) (Type, error) {
+	if fields := jsonx.List(v); fields != nil {
+		return parseRecord(fields, (*Layout).parseNumPy)
+	}
 	s := jsonx.String(v)
 	if t, ok := named[s]; ok {
 		return t, nil
@@ -169,6 +193,9 @@ func ParseV3(v any) (Type, error) {
 	if t, ok := named[name]; ok {
 		return t, nil
 	}
+	if isStruct(name) {
+		return parseRecord(jsonx.List(config["fields"]), (*Layout).parseV3)
+	}
 	length, _ := jsonx.Int(config["length_bytes"])
 	var t Type
 	switch name {
@@ -189,8 +216,6 @@ func ParseV3(v any) (Type, error) {
 		t.Kind = Raw
 	case "":
 		return Type{}, unsupported(v)
-	case "struct", "structured":
-		return Type{}, fmt.Errorf("structured data type %q: %w", name, errors.ErrUnsupported)
 	default:
 		bits, err := strconv.ParseUint(name[1:], 10, 31)
 		if name[0] != 'r' || err != nil || bits%8 != 0 {

@@ -22,7 +22,7 @@ func TestParse(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		`"r24"`: "V3", `"bytes"`: "O0", `{"name":"numpy.timedelta64","configuration":{"unit":"μs","scale_factor":2}}`: "m8[2us]",
-		`"r12"`: "", `"r0"`: "", `"r"`: "", `"bfloat16"`: "", `{"name":"fixed_length_utf32","configuration":{"length_bytes":6}}`: "",
+		`"r12"`: "", `"r0"`: "", `"r"`: "", `"bfloat16"`: "bf2", `{"name":"fixed_length_utf32","configuration":{"length_bytes":6}}`: "",
 		`{"name":"numpy.datetime64","configuration":{"unit":"generic"}}`: "",
 	} {
 		v, _ := jsonx.Parse([]byte(text), 2)

@@ -15,7 +15,7 @@ import (
 )
 
 // Fill returns the stored, little-endian form of a fill value. Fixed-length
-// text and raw bits may come back short, and stand padded with zeros; so null,
+// text, raw bits and records may come back short, and stand padded with zeros; so null,
 // which is zero of any type, gives no bytes for them. If plain is set, the text
 // for a Chars type is never taken for base64.
 func (t Type) Fill(v any, plain bool) ([]byte, error) {
@@ -44,9 +44,11 @@ func (t Type) Fill(v any, plain bool) ([]byte, error) {
 	case Int, Uint, DateTime, TimeDelta:
 		cell, ok = t.intFill(v)
 	case Float:
-		cell, ok = floatFill(v, t.Size)
+		cell, ok = floatFill(v, t)
 	case Complex:
-		cell, ok = complexFill(v, t.Size/2)
+		cell, ok = complexFill(v, Type{Kind: Float, Size: t.Size / 2})
+	case Record:
+		cell, ok = t.recordFill(v)
 	case Raw, VarBytes:
 		cell, ok = bytesFill(v)
 		ok = ok && (t.Variable() || len(cell) <= t.Size)
@@ -108,7 +110,8 @@ func (t Type) intFill(v any) ([]byte, bool) {
 	return littleEndian(uint64(i), t.Size), i<<(64-bits)>>(64-bits) == i
 }
 
-func floatFill(v any, size int) ([]byte, bool) {
+func floatFill(v any, t Type) ([]byte, bool) {
+	size := t.Size
 	if digits, ok := strings.CutPrefix(jsonx.String(v), "0x"); ok {
 		bits, err := strconv.ParseUint(digits, 16, 8*size)
 		return littleEndian(bits, size), err == nil
@@ -117,16 +120,18 @@ func floatFill(v any, size int) ([]byte, bool) {
 	if math.IsNaN(f) {
 		f = math.Float64frombits(0x7ff8 << 48) // Go's NaN has a payload
 	}
-	switch size {
-	case 2:
+	switch {
+	case t.Brain:
+		return littleEndian(uint64(ToBrain(f)), 2), ok
+	case size == 2:
 		return littleEndian(uint64(ToHalf(f)), 2), ok
-	case 4:
+	case size == 4:
 		return littleEndian(uint64(math.Float32bits(float32(f))), 4), ok
 	}
 	return littleEndian(math.Float64bits(f), 8), ok
 }
 
-func complexFill(v any, size int) ([]byte, bool) {
+func complexFill(v any, part Type) ([]byte, bool) {
 	parts := jsonx.List(v)
 	if parts == nil {
 		parts = []any{v, "0"}
@@ -134,8 +139,8 @@ func complexFill(v any, size int) ([]byte, bool) {
 	if len(parts) != 2 {
 		return nil, false
 	}
-	re, reOK := floatFill(parts[0], size)
-	im, imOK := floatFill(parts[1], size)
+	re, reOK := floatFill(parts[0], part)
+	im, imOK := floatFill(parts[1], part)
 	return append(re, im...), reOK && imOK
 }
 
@@ -200,3 +205,20 @@ func ToHalf(f float64) uint16 {
 	// A fraction that rounds up to 2048 carries into the exponent.
 	return sign | (uint16(exponent+13)<<10 + uint16(math.RoundToEven(fraction*2048)))
 }
+
+// ToBrain returns the bits of the bfloat16 nearest to f, ties to even.
+func ToBrain(f float64) uint16 {
+	if math.IsNaN(f) {
+		return uint16(math.Float64bits(f)>>48)&0x8000 | 0x7fc0
+	}
+	// Going by way of float32 would round twice.
+	_, exponent := math.Frexp(f)
+	last := max(exponent-8, -133)
+	if f = math.Ldexp(math.RoundToEven(math.Ldexp(f, -last)), last); math.Abs(f) > math.MaxFloat32 {
+		f = math.Copysign(math.Inf(1), f)
+	}
+	return uint16(math.Float32bits(float32(f)) >> 16)
+}
+
+// FromBrain returns the value of a bfloat16.
+func FromBrain(bits uint16) float32 { return math.Float32frombits(uint32(bits) << 16) }
