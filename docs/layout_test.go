@@ -83,9 +83,10 @@ func TestImportDirections(t *testing.T) {
 func TestProgramsUseThePublicAPI(t *testing.T) {
 	for dir, names := range imports() {
 		for _, name := range names {
-			isProgram := strings.HasPrefix(dir, "cmd/") || strings.Contains(dir, "examples/")
-			// The command and the library escape stored text in one way.
-			isShared := strings.HasPrefix(dir, "cmd/") && name == "internal/display"
+			isCommand := strings.Contains("/"+dir, "/cmd/") || strings.HasPrefix(dir, "internal/cli")
+			isProgram := isCommand || strings.Contains(dir, "examples/")
+			// The commands share their own code, and escape stored text as the library does.
+			isShared := isCommand && (name == "internal/display" || strings.HasPrefix(name, "internal/cli"))
 			if name == "C" || isProgram && strings.HasPrefix(name, "internal/") && !isShared {
 				t.Errorf("%s must not import %s", dir, name)
 			}

@@ -4,24 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/zarrq/zarrq/filter"
-	"github.com/zarrq/zarrq/reader"
-)
-
-const (
-	exitOK      = 0
-	exitFailure = 1 // the store or I/O failed
-	exitUsage   = 2 // the call or the query is wrong
+	"github.com/zarrq/zarrq/internal/cli"
 )
 
 // An app is one run of the command.
 type app struct {
-	*console
+	console *cli.Console
 	// tuneMemory, if set, fits the process to a memory budget.
 	tuneMemory func(budget int64)
 
@@ -30,36 +23,20 @@ type app struct {
 	accepted bool
 }
 
-// A usageError is a wrong call that the flag parser cannot see.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func newConsole(stdout, stderr io.Writer) *cli.Console {
+	return cli.NewConsole("zarrq", flagOf, stdout, stderr)
+}
 
 // run carries out a command line and returns the exit status.
 func (a *app) run(ctx context.Context, args []string) int {
-	a.hideSecrets(args)
+	a.console.HideSecrets(args)
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
+	root.SetOut(a.console.Stdout)
+	root.SetErr(a.console.Stderr)
 	checkBuiltins(root)
 	cmd, err := root.ExecuteContextC(ctx)
-	switch {
-	case err == nil || a.isClosedPipe(err):
-		return exitOK
-	case ctx.Err() != nil: // whoever interrupted it needs no message
-		return exitFailure
-	}
-
-	a.fail(err)
-	if _, usage := errors.AsType[usageError](err); usage || !a.accepted {
-		a.say(fmt.Sprintf("Run '%s --help' for usage.", cmd.CommandPath()))
-		return exitUsage
-	}
-	if _, syntax := errors.AsType[*filter.Error](err); syntax || errors.Is(err, reader.ErrQuery) {
-		return exitUsage
-	}
-	return exitFailure
+	return a.console.Status(ctx, cmd, err, a.accepted)
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -74,7 +51,7 @@ STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL.`,
   zarrq query era5.zarr --select time,t2m --where "nearest(lat, 48.85) AND nearest(lon, 2.35)"
   zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
   zarrq index build era5.zarr --columns t2m`,
-		Version:       version(),
+		Version:       cli.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}, a.infoCommand(), a.queryCommand(), a.explainCommand(), a.indexCommand())
@@ -118,12 +95,12 @@ func groupCommand(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command
 			names[i] = child.Name()
 		}
 		if len(args) == 0 {
-			return usagef("expected a command: %s", strings.Join(names, ", "))
+			return cli.Usagef("expected a command: %s", strings.Join(names, ", "))
 		}
 		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-			return usagef("unknown command %q; did you mean %s?", args[0], near[0])
+			return cli.Usagef("unknown command %q; did you mean %s?", args[0], near[0])
 		}
-		return usagef("unknown command %q; expected one of %s", args[0], strings.Join(names, ", "))
+		return cli.Usagef("unknown command %q; expected one of %s", args[0], strings.Join(names, ", "))
 	}
 	return cmd
 }
@@ -147,12 +124,4 @@ func (a *app) storeCommand(cmd *cobra.Command, run func(ctx context.Context, loc
 		return run(cmd.Context(), args[0])
 	}
 	return cmd
-}
-
-// version is what the Go tool recorded: a release, or a commit's pseudo-version.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

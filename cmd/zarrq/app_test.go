@@ -6,9 +6,9 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/internal/zarrtest"
 )
 
@@ -18,40 +18,40 @@ func TestWrongCallsAndFailures(t *testing.T) {
 		args, says string
 		code       int
 	}{
-		{"", "expected a command", exitUsage},
-		{"qeury s.zarr --where x=1", "did you mean query", exitUsage},
-		{"index", "build, update, info", exitUsage},
-		{"index drop s.zarr", "drop", exitUsage},
-		{"completion bsh", "did you mean", exitUsage},
-		{"help qeury", "did you mean query", exitUsage},
-		{"help index drop", "build, update, info", exitUsage},
-		{"query", "STORE", exitUsage},
-		{"query s.zarr -s x,v -n 1 --order-by v --order-by x", "only once", exitUsage},
-		{"query s.zarr --from v --from big", "only once", exitUsage},
-		{"query s.zarr -s v -o a.csv -o a.parquet", "only once", exitUsage},
-		{"query s.zarr -s v --output=", "expected a value", exitUsage},
-		{"query s.zarr -s v --stats=", "expected a value", exitUsage},
-		{"query s.zarr -w x > 1", "quotes", exitUsage},
-		{"query s.zarr --wehre x", "wehre", exitUsage},
-		{"query s.zarr -w x>>1", "x>>1\n    ^", exitUsage},
-		{"query s.zarr -s bgi", "big", exitUsage},
-		{"query s.zarr -s v --order-by v", "limit", exitUsage},
-		{"query s.zarr -s v --partition 0/2 --limit 0", "partition", exitUsage},
-		{"query s.zarr --partition 2/2", "I/N", exitUsage},
-		{"query s.zarr --limit -1", "0 or more", exitUsage},
-		{"query s.zarr --workers 0", "1 or more", exitUsage},
-		{"query s.zarr --memory lots", "512MiB", exitUsage},
-		{"query s.zarr --format xml", "parquet", exitUsage},
-		{"query s.zarr -o out.xlsx", "--format", exitUsage},
-		{"query s.zarr -o a.json --stats ./a.json", "same file", exitUsage},
-		{"query s.zarr -s v -w v<0 -o out.png", "no rows", exitUsage},
-		{"index build s.zarr", "--columns", exitUsage},
-		{"index build s.zarr --columns v --kind tree", "values", exitUsage},
-		{"index update s.zarr --merge -1", "0 or more", exitUsage},
-		{"info nowhere.zarr", "nowhere.zarr", exitFailure},
-		{"query s.zarr -s v -o nowhere/out.csv", "nowhere/out.csv", exitFailure},
-		{"query s.zarr -s v --stats nowhere/s.json", "nowhere/s.json", exitFailure},
-		{"query s.zarr -s sum(big)", "overflow", exitFailure},
+		{"", "expected a command", cli.ExitUsage},
+		{"qeury s.zarr --where x=1", "did you mean query", cli.ExitUsage},
+		{"index", "build, update, info", cli.ExitUsage},
+		{"index drop s.zarr", "drop", cli.ExitUsage},
+		{"completion bsh", "did you mean", cli.ExitUsage},
+		{"help qeury", "did you mean query", cli.ExitUsage},
+		{"help index drop", "build, update, info", cli.ExitUsage},
+		{"query", "STORE", cli.ExitUsage},
+		{"query s.zarr -s x,v -n 1 --order-by v --order-by x", "only once", cli.ExitUsage},
+		{"query s.zarr --from v --from big", "only once", cli.ExitUsage},
+		{"query s.zarr -s v -o a.csv -o a.parquet", "only once", cli.ExitUsage},
+		{"query s.zarr -s v --output=", "expected a value", cli.ExitUsage},
+		{"query s.zarr -s v --stats=", "expected a value", cli.ExitUsage},
+		{"query s.zarr -w x > 1", "quotes", cli.ExitUsage},
+		{"query s.zarr --wehre x", "wehre", cli.ExitUsage},
+		{"query s.zarr -w x>>1", "x>>1\n    ^", cli.ExitUsage},
+		{"query s.zarr -s bgi", "big", cli.ExitUsage},
+		{"query s.zarr -s v --order-by v", "limit", cli.ExitUsage},
+		{"query s.zarr -s v --partition 0/2 --limit 0", "partition", cli.ExitUsage},
+		{"query s.zarr --partition 2/2", "I/N", cli.ExitUsage},
+		{"query s.zarr --limit -1", "0 or more", cli.ExitUsage},
+		{"query s.zarr --workers 0", "1 or more", cli.ExitUsage},
+		{"query s.zarr --memory lots", "512MiB", cli.ExitUsage},
+		{"query s.zarr --format xml", "parquet", cli.ExitUsage},
+		{"query s.zarr -o out.xlsx", "--format", cli.ExitUsage},
+		{"query s.zarr -o a.json --stats ./a.json", "same file", cli.ExitUsage},
+		{"query s.zarr -s v -w v<0 -o out.png", "no rows", cli.ExitUsage},
+		{"index build s.zarr", "--columns", cli.ExitUsage},
+		{"index build s.zarr --columns v --kind tree", "values", cli.ExitUsage},
+		{"index update s.zarr --merge -1", "0 or more", cli.ExitUsage},
+		{"info nowhere.zarr", "nowhere.zarr", cli.ExitFailure},
+		{"query s.zarr -s v -o nowhere/out.csv", "nowhere/out.csv", cli.ExitFailure},
+		{"query s.zarr -s v --stats nowhere/s.json", "nowhere/s.json", cli.ExitFailure},
+		{"query s.zarr -s sum(big)", "overflow", cli.ExitFailure},
 	} {
 		r := call(t, strings.Fields(c.args)...)
 		if r.code != c.code || !strings.Contains(r.err, c.says) || r.out != "" || files() != "s.zarr" {
@@ -83,20 +83,8 @@ func TestStoreFlagsReachTheLibrary(t *testing.T) {
 		"s.zarr -s late --no-consolidated":           "late 4 5 6",
 	} {
 		r := call(t, strings.Fields("query -f csv "+args)...)
-		if got := strings.Join(strings.Fields(r.out), " "); got != want || (r.code == exitOK) != (want != "") {
+		if got := strings.Join(strings.Fields(r.out), " "); got != want || (r.code == cli.ExitOK) != (want != "") {
 			t.Errorf("%s: got %+v, want %q", args, r, want)
-		}
-	}
-}
-
-func TestByteSize(t *testing.T) {
-	for text, want := range map[string]byteSize{
-		"512MiB": 512 << 20, "64m": 64 << 20, "1.5 GiB": 3 << 29, "2GB": 2e9, "4096": 4096,
-		"": 0, "0": 0, "-1G": 0, "MiB": 0, "1XB": 0, "1.2.3G": 0, "99999999T": 0,
-	} {
-		var got byteSize
-		if err := got.Set(text); got != want || (err != nil) != (want == 0) {
-			t.Errorf("%q gives %d, %v; want %d", text, got, err, want)
 		}
 	}
 }
@@ -132,7 +120,7 @@ func TestIndexCommands(t *testing.T) {
 		}
 	}
 
-	if r := call(t, "index", "build", "s.zarr", "--columns", "v", "--page-size", "8"); r.code != exitOK || !strings.Contains(r.err, "warning: --page-size") {
+	if r := call(t, "index", "build", "s.zarr", "--columns", "v", "--page-size", "8"); r.code != cli.ExitOK || !strings.Contains(r.err, "warning: --page-size") {
 		t.Errorf("a page size for kind chunks gives %+v", r)
 	}
 	wantIndex("chunks", 1, 0)
@@ -148,7 +136,7 @@ func TestIndexCommands(t *testing.T) {
 	wantIndex("chunks", 1, 0)
 
 	sink.Set(zarrtest.ChunkKey(grown, []int64{0}), []byte("changed"))
-	if trusting, checking := call(t, "query", "s.zarr", "-w", "v=42", "--trust-index"), call(t, "query", "s.zarr", "-w", "v=42"); trusting.code != exitOK || checking.code != exitFailure {
+	if trusting, checking := call(t, "query", "s.zarr", "-w", "v=42", "--trust-index"), call(t, "query", "s.zarr", "-w", "v=42"); trusting.code != cli.ExitOK || checking.code != cli.ExitFailure {
 		t.Errorf("a spoilt chunk gives exit %d with --trust-index, and %d without", trusting.code, checking.code)
 	}
 }
@@ -174,16 +162,16 @@ func TestSecretsAreSentAndNeverShown(t *testing.T) {
 		args []string
 		code int
 	}{
-		{[]string{"query", url, header, "--forbidden-is-absent"}, exitOK},
-		{[]string{"info", url, header, "-f", "json"}, exitOK},
-		{[]string{"explain", url, header}, exitOK},
-		{[]string{"query", url, header}, exitFailure},
-		{[]string{"query", url}, exitFailure},
-		{[]string{url}, exitUsage},
-		{[]string{"query", "s.zarr", url}, exitUsage},
-		{[]string{"query", "s.zarr", "--limit=" + url}, exitUsage},
-		{[]string{"query", url, "--header", "Bearer s3cr3t"}, exitUsage},
-		{[]string{"query", url, "--header", "X-Key:", "s3cr3t"}, exitUsage},
+		{[]string{"query", url, header, "--forbidden-is-absent"}, cli.ExitOK},
+		{[]string{"info", url, header, "-f", "json"}, cli.ExitOK},
+		{[]string{"explain", url, header}, cli.ExitOK},
+		{[]string{"query", url, header}, cli.ExitFailure},
+		{[]string{"query", url}, cli.ExitFailure},
+		{[]string{url}, cli.ExitUsage},
+		{[]string{"query", "s.zarr", url}, cli.ExitUsage},
+		{[]string{"query", "s.zarr", "--limit=" + url}, cli.ExitUsage},
+		{[]string{"query", url, "--header", "Bearer s3cr3t"}, cli.ExitUsage},
+		{[]string{"query", url, "--header", "X-Key:", "s3cr3t"}, cli.ExitUsage},
 	} {
 		if r := call(t, c.args...); r.code != c.code || strings.Contains(r.out+r.err, "s3cr3t") {
 			t.Errorf("%q: want exit %d, got %+v", c.args, c.code, r)
@@ -208,29 +196,5 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 		if out := succeed(t, c.args...); !strings.Contains(out, c.want) {
 			t.Errorf("%q lacks %q:\n%s", c.args, c.want, out)
 		}
-	}
-}
-
-func TestProgressIsDrawnOnATerminalAndErased(t *testing.T) {
-	var screen strings.Builder
-	drawn := make(chan struct{})
-	signal := sync.OnceFunc(func() { close(drawn) })
-	c := newConsole(nil, writerFunc(func(p []byte) (int, error) {
-		if strings.Contains(string(p), "3/8") {
-			signal()
-		}
-		return screen.Write(p)
-	}))
-	count := func() (done, total int64) { return 3, 8 }
-	if c.startProgress("reading", count); c.progress != nil {
-		t.Fatal("a bar is drawn into a file")
-	}
-	c.errTerminal = true
-	c.startProgress("reading", count)
-	<-drawn
-	c.say("done")
-	parts := strings.Split(screen.String(), "\r")
-	if n := len(parts); parts[n-1] != "done\n" || strings.TrimSpace(parts[n-2]) != "" {
-		t.Errorf("the screen got %q", screen.String())
 	}
 }

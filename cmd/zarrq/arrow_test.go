@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/internal/zarrtest"
 )
 
@@ -35,7 +36,7 @@ func TestAFailedStreamDoesNotReadAsWhole(t *testing.T) {
 		}
 		check(t, os.WriteFile("s.zarr/v/c/19", []byte("cut"), 0o600))
 		r := call(t, args...)
-		if rows, err := countRows(r.out); r.code != exitFailure || err == nil {
+		if rows, err := countRows(r.out); r.code != cli.ExitFailure || err == nil {
 			t.Errorf("exit %d, and %d rows read with no error", r.code, rows)
 		}
 	}

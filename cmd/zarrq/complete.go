@@ -10,13 +10,6 @@ import (
 	"github.com/zarrq/zarrq/reader"
 )
 
-// completeFlags tells the shell how to complete the values of some flags.
-func completeFlags(cmd *cobra.Command, complete cobra.CompletionFunc, names ...string) {
-	for _, name := range names {
-		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails only for a flag that does not exist
-	}
-}
-
 // completeColumns completes the last name in a list from a local store. A key
 // press sends no request.
 func (a *app) completeColumns(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/zarrq/zarrq/internal/cli"
 )
 
 func page(name string) string {
@@ -97,7 +99,7 @@ func TestManualExamples(t *testing.T) {
 			args := words(strings.ReplaceAll(line, "https://example.org", server.URL))
 			r := call(t, args[1:]...)
 			got := strings.TrimSuffix(r.err+r.out, "\n")
-			if failure := strings.HasPrefix(want, "zarrq: "); args[0] != "zarrq" || (r.code != exitOK) != failure || want != "" && got != want {
+			if failure := strings.HasPrefix(want, "zarrq: "); args[0] != "zarrq" || (r.code != cli.ExitOK) != failure || want != "" && got != want {
 				t.Errorf("%s\ngives exit %d and\n%s\nwant\n%s", line, r.code, got, want)
 			}
 			ran++

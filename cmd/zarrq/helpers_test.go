@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/internal/zarrtest"
 )
 
@@ -25,7 +26,7 @@ const asCommand = "ZARRQ_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
-		windDown = time.Hour // a busy machine may need more than is usual
+		cli.WindDown = time.Hour // a busy machine may need more than is usual
 		main()
 	}
 	os.Exit(m.Run())
@@ -51,7 +52,7 @@ type result struct {
 }
 
 // callWith runs the command in this process, on a console that prepare may change.
-func callWith(ctx context.Context, prepare func(*console), args ...string) result {
+func callWith(ctx context.Context, prepare func(*cli.Console), args ...string) result {
 	var stdout, stderr strings.Builder
 	a := &app{console: newConsole(&stdout, &stderr)}
 	if prepare != nil {
@@ -61,7 +62,7 @@ func callWith(ctx context.Context, prepare func(*console), args ...string) resul
 	return result{code, stdout.String(), stderr.String()}
 }
 
-func onTerminal(c *console) { c.outTerminal = true }
+func onTerminal(c *cli.Console) { c.OutTerminal = true }
 
 func call(t *testing.T, args ...string) result { return callWith(t.Context(), nil, args...) }
 
@@ -69,14 +70,14 @@ func call(t *testing.T, args ...string) result { return callWith(t.Context(), ni
 func succeed(t *testing.T, args ...string) string {
 	t.Helper()
 	r := call(t, args...)
-	if r.code != exitOK {
+	if r.code != cli.ExitOK {
 		t.Fatalf("%q: exit %d: %s", args, r.code, r.err)
 	}
 	return r.out
 }
 
 // counted is succeed that also returns the --stats.
-func counted(t *testing.T, args ...string) (out string, stats statsReport) {
+func counted(t *testing.T, args ...string) (out string, stats cli.StatsReport) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "stats.json")
 	out = succeed(t, append(args, "--stats", path)...)
@@ -118,4 +119,4 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-func toWriter(w io.Writer) func(*console) { return func(c *console) { c.stdout = w } }
+func toWriter(w io.Writer) func(*cli.Console) { return func(c *cli.Console) { c.Stdout = w } }

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader"
 )
@@ -39,27 +41,27 @@ that are scattered over every chunk.`,
 	}
 	var columns nameList
 	var stats string
-	kindName, pageSize := "chunks", count{least: 1}
+	kindName, pageSize := "chunks", cli.Count{Least: 1}
 	cmd.Flags().Var(&columns, "columns", "`LIST` of the arrays to index (required)")
-	choiceFlag(cmd, &kindName, "kind", "", "build this `KIND` of index", "chunks", "values")
+	cli.ChoiceFlag(cmd, &kindName, "kind", "", "build this `KIND` of index", "chunks", "values")
 	cmd.Flags().Var(&pageSize, "page-size", "put `N` values in a page of kind values (default: 4096)")
-	statsFlag(cmd, &stats)
-	completeFlags(cmd, a.completeColumns, "columns")
-	completeFlags(cmd, cobra.NoFileCompletions, "page-size")
+	cli.StatsFlag(cmd, &stats)
+	cli.CompleteFlags(cmd, a.completeColumns, "columns")
+	cli.CompleteFlags(cmd, cobra.NoFileCompletions, "page-size")
 	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
 		if len(columns) == 0 {
-			return usagef("--columns must name the arrays to index")
+			return cli.Usagef("--columns must name the arrays to index")
 		}
 		kind, err := pageindex.ParseKind(kindName)
 		if err != nil {
-			return usageError{err}
+			return cli.Usagef("%w", err)
 		}
-		if pageSize.given && kindName != "values" {
-			a.say("warning: --page-size has no effect without --kind values")
+		if pageSize.Given && kindName != "values" {
+			a.console.Say("warning: --page-size has no effect without --kind values")
 		}
 		return a.writeIndex(ctx, location, stats, func(ds *reader.Dataset, g *gauge) (reader.Stats, error) {
 			return ds.BuildIndex(ctx, reader.BuildOptions{
-				Columns: columns, Kind: kind, PageSize: int(pageSize.value), Progress: g.set,
+				Columns: columns, Kind: kind, PageSize: int(pageSize.Value), Progress: g.set,
 			})
 		})
 	})
@@ -74,16 +76,16 @@ merged with all older segments into one.`,
 		Example: `  zarrq index update era5.zarr
   zarrq index update era5.zarr --merge 0`,
 	}
-	var merge count
+	var merge cli.Count
 	var stats string
 	cmd.Flags().Var(&merge, "merge", "merge with only the newest `N` segments; 0 adds a segment")
-	statsFlag(cmd, &stats)
-	completeFlags(cmd, cobra.NoFileCompletions, "merge")
+	cli.StatsFlag(cmd, &stats)
+	cli.CompleteFlags(cmd, cobra.NoFileCompletions, "merge")
 	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
 		return a.writeIndex(ctx, location, stats, func(ds *reader.Dataset, g *gauge) (reader.Stats, error) {
 			opts := reader.UpdateOptions{Progress: g.set}
-			if merge.given {
-				opts.Merge = pageindex.MergeNewest(int(merge.value))
+			if merge.Given {
+				opts.Merge = pageindex.MergeNewest(int(merge.Value))
 			}
 			return ds.UpdateIndex(ctx, opts)
 		})
@@ -93,10 +95,10 @@ merged with all older segments into one.`,
 func (a *app) writeIndex(ctx context.Context, location, stats string, write func(*reader.Dataset, *gauge) (reader.Stats, error)) error {
 	return a.withStats(ctx, location, stats, func(ds *reader.Dataset) (reader.Stats, error) {
 		var g gauge
-		a.startProgress("indexing", g.get)
+		a.console.StartProgress("indexing", g.get)
 		done, err := write(ds, &g)
-		if err == nil && a.errTerminal {
-			a.say(fmt.Sprintf("The index is up to date (chunks read: %d, in %v).", done.ChunksRead, done.Elapsed.Round(time.Millisecond)))
+		if err == nil && a.console.ErrTerminal {
+			a.console.Say(fmt.Sprintf("The index is up to date (chunks read: %d, in %v).", done.ChunksRead, done.Elapsed.Round(time.Millisecond)))
 		}
 		return done, err
 	})
@@ -109,3 +111,13 @@ func (a *app) indexInfoCommand() *cobra.Command {
 		Example: "  zarrq index info era5.zarr --format json",
 	}, func(ctx context.Context, ds *reader.Dataset) (fmt.Stringer, error) { return ds.IndexInfo(ctx) })
 }
+
+// A gauge turns progress that is reported into progress that can be polled.
+type gauge struct{ done, total atomic.Int64 }
+
+func (g *gauge) set(done, total int64) {
+	g.total.Store(total)
+	g.done.Store(done)
+}
+
+func (g *gauge) get() (done, total int64) { return g.done.Load(), g.total.Load() }

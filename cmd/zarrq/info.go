@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/reader"
 )
 
@@ -24,7 +25,7 @@ func (a *app) infoCommand() *cobra.Command {
 // reportCommand makes cmd print what describe returns, as text or as JSON.
 func (a *app) reportCommand(cmd *cobra.Command, describe func(context.Context, *reader.Dataset) (fmt.Stringer, error)) *cobra.Command {
 	as := "text"
-	choiceFlag(cmd, &as, "format", "f", "write in this `FORMAT`", "text", "json")
+	cli.ChoiceFlag(cmd, &as, "format", "f", "write in this `FORMAT`", "text", "json")
 	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
 		return a.withDataset(ctx, location, func(ds *reader.Dataset) error {
 			report, err := describe(ctx, ds)
@@ -32,7 +33,7 @@ func (a *app) reportCommand(cmd *cobra.Command, describe func(context.Context, *
 				return err
 			}
 			if as == "text" {
-				return a.print(report.String())
+				return a.console.Print(report.String())
 			}
 			var text strings.Builder
 			encoder := json.NewEncoder(&text)
@@ -41,7 +42,7 @@ func (a *app) reportCommand(cmd *cobra.Command, describe func(context.Context, *
 			if err := encoder.Encode(report); err != nil {
 				return err
 			}
-			return a.print(text.String())
+			return a.console.Print(text.String())
 		})
 	})
 }

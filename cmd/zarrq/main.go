@@ -14,53 +14,14 @@ package main
 import (
 	"context"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
-	"github.com/zarrq/zarrq/cmd/zarrq/internal/collector"
+	"github.com/zarrq/zarrq/internal/cli"
+	"github.com/zarrq/zarrq/internal/cli/collector"
 )
 
-// windDown is how long an interrupted command gets to remove its temporary
-// files. One that is blocked on a pipe never sees its context end.
-var windDown = 2 * time.Second
-
 func main() {
-	// A closed pipe must be a failed write, so that clean-up still happens.
-	signal.Ignore(syscall.SIGPIPE)
-	signals := make(chan os.Signal, 1)
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
-		}
-	}
-
-	ctx, cancel := context.WithCancel(context.Background())
-	status := make(chan int, 1)
-	go func() {
+	cli.Main(func(ctx context.Context) int {
 		a := &app{console: newConsole(os.Stdout, os.Stderr), tuneMemory: collector.Follow}
-		status <- a.run(ctx, os.Args[1:])
-	}()
-	select {
-	case code := <-status:
-		os.Exit(code)
-	case s := <-signals:
-		cancel()
-		select {
-		case <-status:
-		case <-time.After(windDown):
-		}
-		dieOf(s)
-	}
-}
-
-// dieOf ends the process by the signal itself where it can, since only that
-// stops a shell's loop.
-func dieOf(s os.Signal) {
-	signal.Reset(s)
-	if self, err := os.FindProcess(os.Getpid()); err == nil && self.Signal(s) == nil {
-		time.Sleep(time.Second)
-	}
-	number, _ := s.(syscall.Signal)
-	os.Exit(128 + int(number))
+		return a.run(ctx, os.Args[1:])
+	})
 }

@@ -18,7 +18,9 @@ func TestGoNamesBecomeFlags(t *testing.T) {
 		`"a\" WithRaw" and 'Query.From' need WithRaw`:      `"a\" WithRaw" and 'Query.From' need --raw`,
 		"/data/WithMemory WithMemory.zarr WithIndexes":     "/data/WithMemory WithMemory.zarr WithIndexes",
 	} {
-		if got := withFlags(message); got != want {
+		var said strings.Builder
+		newConsole(nil, &said).Fail(errors.New(message))
+		if got := said.String(); got != "zarrq: "+want+"\n" {
 			t.Errorf("%s\n got %s\nwant %s", message, got, want)
 		}
 	}
@@ -32,7 +34,7 @@ func TestAnErrorIsOneLineAndItsPointer(t *testing.T) {
 		"zarrq: x: a\\nb; c\n": fmt.Errorf("x: %w", errors.Join(errors.New("a\nb"), errors.New("c"))),
 	} {
 		var got strings.Builder
-		newConsole(nil, &got).fail(err)
+		newConsole(nil, &got).Fail(err)
 		if got.String() != want {
 			t.Errorf("got\n%swant\n%s", &got, want)
 		}

@@ -2,49 +2,49 @@ package main
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/reader"
 )
 
 // queryFlags are the flags of query and explain.
 type queryFlags struct {
-	from, orderBy           string
-	selects, wheres         []string
-	limit                   count
-	partition               partition
-	format, output, stats   string
-	csvVerbatim, dictionary bool
+	from, orderBy   string
+	selects, wheres []string
+	limit           cli.Count
+	partition       partition
+	result          cli.ResultFlags
+	dictionary      bool
 }
 
 func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 	q := new(queryFlags)
 	f := cmd.Flags()
-	f.Var(single{&q.from}, "from", "take the rows from the cells of this `ARRAY`")
+	f.Var(cli.Single(&q.from), "from", "take the rows from the cells of this `ARRAY`")
 	f.StringArrayVarP(&q.selects, "select", "s", nil, "`LIST` of columns, date parts and aggregates (default: the main grid's columns)")
 	f.StringArrayVarP(&q.wheres, "where", "w", nil, "keep the rows that pass this `FILTER`; several are joined by AND")
-	f.Var(single{&q.orderBy}, "order-by", "sort by this `KEY`: a selected column, then maybe desc; needs --limit or an aggregate")
+	f.Var(cli.Single(&q.orderBy), "order-by", "sort by this `KEY`: a selected column, then maybe desc; needs --limit or an aggregate")
 	f.VarP(&q.limit, "limit", "n", "stop after `N` rows")
 	f.Var(&q.partition, "partition", "give only part `I/N` of the rows, with I from 0")
-	choiceFlag(cmd, &q.format, "format", "f", "write in this `FORMAT`", formatTable, formatCSV, formatJSONL, formatArrow, formatFeather, formatParquet, formatPNG)
-	f.VarP(single{&q.output}, "output", "o", "write to this `FILE`, whose extension implies the format")
-	statsFlag(cmd, &q.stats)
-	f.BoolVar(&q.csvVerbatim, "csv-verbatim", false, "put no ' before CSV text that a spreadsheet would run as a formula")
+	cli.ChoiceFlag(cmd, &q.result.Format, "format", "f", "write in this `FORMAT`", cli.FormatTable, cli.FormatCSV, cli.FormatJSONL, cli.FormatArrow, cli.FormatFeather, cli.FormatParquet, cli.FormatPNG)
+	f.VarP(cli.Single(&q.result.Output), "output", "o", "write to this `FILE`, whose extension implies the format")
+	cli.StatsFlag(cmd, &q.result.Stats)
+	f.BoolVar(&q.result.CSVVerbatim, "csv-verbatim", false, "put no ' before CSV text that a spreadsheet would run as a formula")
 	f.BoolVar(&q.dictionary, "dictionary", false, "dictionary-encode dimension columns in Arrow output")
-	completeFlags(cmd, a.completeColumns, "from", "select", "where", "order-by")
-	completeFlags(cmd, cobra.NoFileCompletions, "limit", "partition")
+	cli.CompleteFlags(cmd, a.completeColumns, "from", "select", "where", "order-by")
+	cli.CompleteFlags(cmd, cobra.NoFileCompletions, "limit", "partition")
 	return q
 }
 
 // query returns what the flags ask of the library.
 func (q *queryFlags) query() (reader.Query, error) {
 	query := reader.Query{From: q.from, Select: q.selects, OrderBy: q.orderBy, Partition: reader.Partition(q.partition)}
-	if q.limit.given {
+	if q.limit.Given {
 		// The library takes 0 as no limit. With --limit 0 the plan is not run.
-		query.Limit = max(q.limit.value, 1)
+		query.Limit = max(q.limit.Value, 1)
 	}
 	for i, text := range q.wheres {
 		where, err := filter.Parse(text)
@@ -59,7 +59,7 @@ func (q *queryFlags) query() (reader.Query, error) {
 	return query, nil
 }
 
-func (q *queryFlags) wantsNoRows() bool { return q.limit.given && q.limit.value == 0 }
+func (q *queryFlags) wantsNoRows() bool { return q.limit.Given && q.limit.Value == 0 }
 
 func (q *queryFlags) options() []reader.Option {
 	if q.dictionary {
@@ -100,42 +100,24 @@ func (a *app) runQuery(ctx context.Context, location string, flags *queryFlags) 
 	if err != nil {
 		return err
 	}
-	if flags.format == "" {
-		if flags.format, err = impliedFormat(flags.output); err != nil {
-			return err
-		}
-	}
-	if !isStdout(flags.output) && flags.stats != "" && samePath(flags.output, flags.stats) {
-		return usagef("--output and --stats name the same file")
-	}
-	out, err := a.createOutput(ctx, flags.output)
+	out, err := a.console.CreateResult(ctx, &flags.result)
 	if err != nil {
 		return err
 	}
-	defer out.discard()
-	if out.terminal && isBinary(flags.format) {
-		return usagef("%s is not for a terminal; give --output FILE, or redirect it", flags.format)
-	}
+	defer out.Discard()
 
 	write := a.writeRows
-	if flags.format == formatPNG {
+	if flags.result.Format == cli.FormatPNG {
 		write = a.writePicture
 	}
-	return a.withStats(ctx, location, flags.stats, func(ds *reader.Dataset) (reader.Stats, error) {
+	return a.withStats(ctx, location, flags.result.Stats, func(ds *reader.Dataset) (reader.Stats, error) {
 		stats, err := write(ctx, ds, query, flags, out)
 		// A reader that has seen enough is no failure, and still gets --stats.
-		if err == nil || a.isClosedPipe(err) {
-			err = out.commit()
+		if err == nil || a.console.IsClosedPipe(err) {
+			err = out.Commit()
 		}
 		return stats, err
 	}, flags.options()...)
-}
-
-// samePath reports whether two names stand for one file, outside /dev.
-func samePath(a, b string) bool {
-	a, aErr := filepath.Abs(a)
-	b, bErr := filepath.Abs(b)
-	return aErr == nil && bErr == nil && a == b && filepath.Dir(a) != "/dev"
 }
 
 func (a *app) explainCommand() *cobra.Command {
@@ -155,17 +137,17 @@ It takes the flags of query, and ignores --format, --output and --csv-verbatim.`
 		if err != nil {
 			return err
 		}
-		return a.withStats(ctx, location, flags.stats, func(ds *reader.Dataset) (reader.Stats, error) {
+		return a.withStats(ctx, location, flags.result.Stats, func(ds *reader.Dataset) (reader.Stats, error) {
 			plan, err := ds.Plan(ctx, query)
 			if err != nil {
 				return reader.Stats{}, err
 			}
-			a.warn(plan.Warnings())
+			a.console.Warn(plan.Warnings())
 			text := plan.String()
 			if flags.wantsNoRows() {
 				text = "With --limit 0 nothing is read. The plan for one row:\n" + text
 			}
-			return reader.Stats{}, a.print(text)
+			return reader.Stats{}, a.console.Print(text)
 		}, flags.options()...)
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/internal/zarrtest"
 )
 
@@ -75,9 +76,9 @@ func TestTableShowsTheFirstRows(t *testing.T) {
 		rows  int
 		note  string
 	}{
-		{nil, previewRows, "there are more"},
-		{[]string{"--partition", "1/2"}, previewRows, "there are more"},
-		{[]string{"-s", "x,sum(v)", "--order-by", "x desc"}, previewRows, "there are more"},
+		{nil, cli.PreviewRows, "there are more"},
+		{[]string{"--partition", "1/2"}, cli.PreviewRows, "there are more"},
+		{[]string{"-s", "x,sum(v)", "--order-by", "x desc"}, cli.PreviewRows, "there are more"},
 		{[]string{"-w", "x < 20"}, 20, ""},
 		{[]string{"-w", "x < 30", "-w", "v >= 25"}, 5, ""},
 		{[]string{"-w", "v < 0"}, 0, "no rows"},
@@ -131,7 +132,7 @@ func TestAFailureLeavesOldFilesAlone(t *testing.T) {
 	for _, name := range []string{"out.csv", "out.parquet", "out.arrow", "out.png"} {
 		check(t, os.WriteFile(name, []byte("old"), 0o600))
 		r := call(t, "query", "s.zarr", "-o", name, "--stats", "stats.json")
-		if r.code != exitFailure || string(must(os.ReadFile(name))) != "old" || files() != name+" s.zarr" {
+		if r.code != cli.ExitFailure || string(must(os.ReadFile(name))) != "old" || files() != name+" s.zarr" {
 			t.Errorf("%s: exit %d leaves %s", name, r.code, files())
 		}
 		check(t, os.Remove(name))
@@ -144,7 +145,7 @@ func TestAFailedWriteIsAFailure(t *testing.T) {
 		{"info"}, {"explain"}, {"query"}, {"query", "-f", "csv"}, {"query", "-f", "arrow"}, {"query", "-f", "parquet"},
 		{"query", "-f", "png", "-s", "month,mean(sst)"},
 	} {
-		if r := callWith(t.Context(), toWriter(full), append(args, coads)...); r.code != exitFailure || r.err != "zarrq: disk full\n" {
+		if r := callWith(t.Context(), toWriter(full), append(args, coads)...); r.code != cli.ExitFailure || r.err != "zarrq: disk full\n" {
 			t.Errorf("%q: exit %d: %s", args, r.code, r.err)
 		}
 	}
@@ -177,7 +178,7 @@ func TestStoredTextCannotSteerATerminal(t *testing.T) {
 	if out := succeed(t, "query", "s.zarr", "-s", "s", "-f", "csv"); out != "s\n"+evil+"\n" {
 		t.Errorf("CSV in a file holds %q", out)
 	}
-	if r := callWith(t.Context(), onTerminal, "query", "s.zarr", "-f", "arrow"); r.code != exitUsage || r.out != "" {
+	if r := callWith(t.Context(), onTerminal, "query", "s.zarr", "-f", "arrow"); r.code != cli.ExitUsage || r.out != "" {
 		t.Errorf("Arrow on a terminal: exit %d, %d bytes", r.code, len(r.out))
 	}
 }

@@ -2,148 +2,65 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"math"
-	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/zarrq/zarrq/cmd/zarrq/internal/format"
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/reader/view"
 )
 
-const (
-	// previewRows is how many rows a table shows unless asked for more.
-	previewRows = 20
-	// flushEvery lets the few rows of a slow scan out before a buffer is full.
-	flushEvery = 250 * time.Millisecond
-)
-
 // writeRows streams a query's result to out.
-func (a *app) writeRows(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *output) (reader.Stats, error) {
-	most := int64(math.MaxInt64)
-	preview := flags.format == formatTable && flags.output == "" && !flags.limit.given
-	if preview {
-		most = previewRows
+func (a *app) writeRows(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *cli.Output) (reader.Stats, error) {
+	opts := cli.StreamOptions{Flags: flags.result, Memory: int64(a.store.memory)}
+	if flags.result.Format == cli.FormatTable && flags.result.Output == "" && !flags.limit.Given {
+		opts.Preview, opts.ForMore = cli.PreviewRows, "use --limit N, --output FILE or --format csv"
 		// A limit spares reading ahead, but must not change which queries are refused.
 		if query.OrderBy == "" && query.Partition.Count == 0 {
-			query.Limit = previewRows + 1
+			query.Limit = cli.PreviewRows + 1
 		}
 	}
 	plan, err := ds.Plan(ctx, query)
 	if err != nil {
 		return reader.Stats{}, err
 	}
-	a.warn(ds.Warnings())
-	a.warn(plan.Warnings())
+	a.console.Warn(ds.Warnings())
+	a.console.Warn(plan.Warnings())
 
-	s := &stream{buffer: format.NewBuffer(out)}
-	if s.writer, err = a.newWriter(s.buffer, plan.Schema(), flags, out.terminal); err != nil {
+	stream, err := cli.NewStream(out, plan.Schema(), opts)
+	if err != nil {
 		return reader.Stats{}, err
 	}
-	more := false
+	var stats reader.Stats
 	if !flags.wantsNoRows() {
-		more, err = a.scan(ctx, plan, s, most)
+		stats, err = a.scan(ctx, plan, stream)
 	}
-	if err == nil {
-		err = s.writer.Close()
-	}
-	if err != nil {
-		if writeErr := s.buffer.Err(); writeErr != nil {
-			err = writeErr // without the encoder's additions
-		} else if flags.format == formatArrow {
-			_ = s.buffer.Flush() // it then stops just short of the end of a batch, which every reader notices
-		}
-		return s.stats, err
-	}
-	// A write to the buffer that fails shows in Flush.
-	if more {
-		_, _ = fmt.Fprintf(s.buffer, "(the first %d rows; there are more: use --limit N, --output FILE or --format csv)\n", s.stats.Rows)
-	} else if preview && s.stats.Rows == 0 {
-		_, _ = fmt.Fprintln(s.buffer, "(no rows)")
-	}
-	return s.stats, s.buffer.Flush()
+	stats.Rows = stream.Rows()
+	return stats, stream.Finish(err)
 }
 
-func (a *app) newWriter(out *format.Buffer, schema *arrow.Schema, flags *queryFlags, terminal bool) (format.Writer, error) {
-	switch flags.format {
-	case formatCSV:
-		return format.NewCSV(out, schema, format.CSVOptions{Verbatim: flags.csvVerbatim, Escape: terminal})
-	case formatJSONL:
-		return format.NewJSONL(out, schema)
-	case formatArrow:
-		return format.NewArrow(out, schema), nil
-	case formatFeather:
-		return format.NewFeather(out, schema)
-	case formatParquet:
-		return format.NewParquet(out, schema, max(int64(a.store.memory)/4, 1<<20))
-	default:
-		return format.NewTable(out, schema)
-	}
-}
-
-// scan writes at most so many of a plan's rows, and reports if there are more.
-func (a *app) scan(ctx context.Context, plan *reader.Plan, s *stream, most int64) (more bool, err error) {
+func (a *app) scan(ctx context.Context, plan *reader.Plan, stream *cli.Stream) (reader.Stats, error) {
 	rows, err := plan.Scan(ctx)
 	if err != nil {
-		return false, err
+		return reader.Stats{}, err
 	}
 	defer rows.Release()
-	a.startProgress("reading", rows.Progress)
-	defer func() {
-		a.stopProgress()
-		a.warn(rows.Warnings())
-		s.stats.ChunksSkipped = rows.Stats().ChunksSkipped
-	}()
-
-	s.flushed = time.Now()
-	for rows.Next() {
-		batch := rows.RecordBatch()
-		if room := most - s.stats.Rows; batch.NumRows() > room {
-			first := batch.NewSlice(0, room)
-			err := s.write(first)
-			first.Release()
-			return true, err
-		}
-		if err := s.write(batch); err != nil {
-			return false, err
-		}
-	}
-	return false, rows.Err()
-}
-
-// A stream is a result on its way out.
-type stream struct {
-	writer  format.Writer
-	buffer  *format.Buffer
-	stats   reader.Stats // rows written and chunks skipped
-	flushed time.Time
-}
-
-func (s *stream) write(batch arrow.RecordBatch) error {
-	if err := s.writer.Write(batch); err != nil {
-		return err
-	}
-	s.stats.Rows += batch.NumRows()
-	if time.Since(s.flushed) < flushEvery {
-		return nil
-	}
-	s.flushed = time.Now()
-	return s.buffer.Flush()
+	a.console.StartProgress("reading", rows.Progress)
+	err = stream.Copy(rows)
+	a.console.StopProgress()
+	a.console.Warn(rows.Warnings())
+	return rows.Stats(), err
 }
 
 // writePicture plots a query's result.
-func (a *app) writePicture(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *output) (reader.Stats, error) {
+func (a *app) writePicture(ctx context.Context, ds *reader.Dataset, query reader.Query, flags *queryFlags, out *cli.Output) (reader.Stats, error) {
 	if flags.wantsNoRows() {
-		return reader.Stats{}, usagef("--limit 0 leaves nothing to plot")
+		return reader.Stats{}, cli.Usagef("--limit 0 leaves nothing to plot")
 	}
-	a.startProgress("reading", func() (done, total int64) { return ds.Stats().ChunksRead, 0 })
+	a.console.StartProgress("reading", func() (done, total int64) { return ds.Stats().ChunksRead, 0 })
 	table, err := ds.Collect(ctx, query)
 	if err != nil {
 		return reader.Stats{}, err
 	}
-	a.warn(table.Warnings)
+	a.console.Warn(table.Warnings)
 	picture, err := view.Plot(table)
 	if err != nil {
 		return reader.Stats{}, err

@@ -7,27 +7,26 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/zarrq/zarrq/internal/cli"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/zarr"
 	"github.com/zarrq/zarrq/zarr/cloud"
 )
-
-const defaultMemory = 512 << 20
 
 // storeFlags are the flags of every command: they say how to open a store.
 type storeFlags struct {
 	group, index string
 	dims         nameList
 	headers      []string
-	workers      count
-	memory       byteSize
+	workers      cli.Count
+	memory       cli.ByteSize
 
 	raw, noFillMask, noIndex, trustIndex                        bool
 	requireChunks, forbiddenIsAbsent, noConsolidated, anonymous bool
 }
 
 func (s *storeFlags) register(root *cobra.Command) {
-	s.memory, s.workers.least = defaultMemory, 1
+	s.memory, s.workers.Least = cli.DefaultMemory, 1
 	f := root.PersistentFlags()
 	f.StringVar(&s.group, "group", "", "open the group at this `PATH` within the store")
 	f.Var(&s.dims, "dims", "`LIST` of dimension names for arrays that have none")
@@ -43,7 +42,7 @@ func (s *storeFlags) register(root *cobra.Command) {
 	f.BoolVar(&s.noConsolidated, "no-consolidated", false, "ignore consolidated metadata")
 	f.BoolVar(&s.anonymous, "anonymous", false, "read a public bucket without credentials")
 	f.StringArrayVar(&s.headers, "header", nil, "send this HTTP header, as `'NAME: VALUE'` (repeatable)")
-	completeFlags(root, cobra.NoFileCompletions, "group", "dims", "workers", "memory", "header")
+	cli.CompleteFlags(root, cobra.NoFileCompletions, "group", "dims", "workers", "memory", "header")
 }
 
 func (s *storeFlags) options() ([]reader.Option, error) {
@@ -67,7 +66,7 @@ func (s *storeFlags) options() ([]reader.Option, error) {
 		{s.index != "", reader.WithIndex(s.index)},
 		{s.trustIndex, reader.WithTrustedIndex()},
 		{s.noIndex, reader.WithoutIndex()},
-		{s.workers.given, reader.WithWorkers(int(s.workers.value))},
+		{s.workers.Given, reader.WithWorkers(int(s.workers.Value))},
 		{s.requireChunks, reader.WithZarrOptions(zarr.WithRequiredChunks())},
 		{s.forbiddenIsAbsent, reader.WithZarrOptions(zarr.WithForbiddenAsAbsent())},
 		{s.noConsolidated, reader.WithZarrOptions(zarr.WithoutConsolidated())},
@@ -80,7 +79,7 @@ func (s *storeFlags) options() ([]reader.Option, error) {
 		name, value, ok := strings.Cut(header, ":")
 		if value = strings.TrimSpace(value); !ok || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			// The header is likely a secret, so it is not quoted.
-			return nil, usagef("--header takes 'NAME: VALUE' on one line")
+			return nil, cli.Usagef("--header takes 'NAME: VALUE' on one line")
 		}
 		opts = append(opts, reader.WithStoreOptions(zarr.WithHeader(name, value)))
 	}
@@ -101,9 +100,9 @@ func (a *app) withDataset(ctx context.Context, location string, use func(*reader
 		return err
 	}
 	defer func() { _ = ds.Close() }() // the store was only read
-	a.warn(ds.Warnings())
+	a.console.Warn(ds.Warnings())
 	err = use(ds)
-	a.stopProgress()
-	a.warn(ds.Warnings())
+	a.console.StopProgress()
+	a.console.Warn(ds.Warnings())
 	return err
 }

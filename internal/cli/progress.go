@@ -1,8 +1,7 @@
-package main
+package cli
 
 import (
 	"io"
-	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -17,18 +16,18 @@ const (
 // A progress is a goroutine that draws a bar.
 type progress struct{ stop, stopped chan struct{} }
 
-// startProgress shows a bar, on a terminal and after a while, until
-// stopProgress. It calls count from another goroutine. A total of 0 is unknown.
-func (c *console) startProgress(title string, count func() (done, total int64)) {
-	c.stopProgress()
-	if c.errTerminal {
+// StartProgress shows a bar, on a terminal and after a while, until
+// StopProgress. It calls count from another goroutine. A total of 0 is unknown.
+func (c *Console) StartProgress(title string, count func() (done, total int64)) {
+	c.StopProgress()
+	if c.ErrTerminal {
 		c.progress = &progress{stop: make(chan struct{}), stopped: make(chan struct{})}
-		go c.progress.draw(c.stderr, title, count)
+		go c.progress.draw(c.Stderr, title, count)
 	}
 }
 
-// stopProgress erases the bar, if there is one.
-func (c *console) stopProgress() {
+// StopProgress erases the bar, if there is one.
+func (c *Console) StopProgress() {
 	if c.progress != nil {
 		close(c.progress.stop)
 		<-c.progress.stopped
@@ -73,13 +72,3 @@ func newBar(w io.Writer, title string, total int64) *progressbar.ProgressBar {
 		progressbar.OptionSetSpinnerChangeInterval(0), // no goroutine of its own
 	)
 }
-
-// A gauge turns progress that is reported into progress that can be polled.
-type gauge struct{ done, total atomic.Int64 }
-
-func (g *gauge) set(done, total int64) {
-	g.total.Store(total)
-	g.done.Store(done)
-}
-
-func (g *gauge) get() (done, total int64) { return g.done.Load(), g.total.Load() }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -9,28 +9,32 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/zarrq/zarrq/cmd/zarrq/internal/outfile"
+	"github.com/zarrq/zarrq/internal/cli/outfile"
 	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/reader"
 )
 
-// A console is all that the command says to its user.
-type console struct {
-	stdout, stderr io.Writer
-	// outTerminal and errTerminal tell which of the two is a terminal.
-	outTerminal, errTerminal bool
+// A Console is all that a command says to its user.
+type Console struct {
+	Stdout, Stderr io.Writer
+	// OutTerminal and ErrTerminal tell which of the two is a terminal.
+	OutTerminal, ErrTerminal bool
 	// writeErr is the last failure to write a result.
 	writeErr error
 
+	program  string
+	flagOf   map[string]string
 	secrets  []string
 	warned   map[reader.Warning]bool
 	progress *progress
 }
 
-func newConsole(stdout, stderr io.Writer) *console {
-	return &console{
-		stdout: stdout, stderr: stderr, outTerminal: isTerminal(stdout), errTerminal: isTerminal(stderr),
-		warned: map[reader.Warning]bool{},
+// NewConsole returns the console of a program. flagOf gives what its user types
+// for each Go name that a message of the library may hold.
+func NewConsole(program string, flagOf map[string]string, stdout, stderr io.Writer) *Console {
+	return &Console{
+		Stdout: stdout, Stderr: stderr, OutTerminal: isTerminal(stdout), ErrTerminal: isTerminal(stderr),
+		program: program, flagOf: flagOf, warned: map[reader.Warning]bool{},
 	}
 }
 
@@ -39,10 +43,10 @@ func isTerminal(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// hideSecrets keeps the query and the user part of each URL among args out of
+// HideSecrets keeps the query and the user part of each URL among args out of
 // messages. The library does so for its own, but the flag parser quotes what
 // it does not understand.
-func (c *console) hideSecrets(args []string) {
+func (c *Console) HideSecrets(args []string) {
 	for _, arg := range args {
 		before, rest, ok := strings.Cut(arg, "://")
 		if !ok || strings.ContainsAny(before, `'"`) { // text in a filter
@@ -58,60 +62,60 @@ func (c *console) hideSecrets(args []string) {
 	}
 }
 
-// say writes one line to standard error. It may quote stored text.
-func (c *console) say(message string) {
-	c.stopProgress()
+// Say writes one line to standard error. It may quote stored text.
+func (c *Console) Say(message string) {
+	c.StopProgress()
 	for _, secret := range c.secrets {
 		message = strings.ReplaceAll(message, secret, "")
 	}
-	_, _ = fmt.Fprintln(c.stderr, display.Printable(message))
+	_, _ = fmt.Fprintln(c.Stderr, display.Printable(message))
 }
 
-// fail shows an error.
-func (c *console) fail(err error) {
+// Fail shows an error.
+func (c *Console) Fail(err error) {
 	message, pointer := errorLines(err)
-	c.say("zarrq: " + message)
+	c.Say(c.program + ": " + c.withFlags(message))
 	for _, line := range pointer {
-		c.say(line)
+		c.Say(line)
 	}
 }
 
-// warn shows the warnings that have not been shown yet.
-func (c *console) warn(warnings []reader.Warning) {
+// Warn shows the warnings that have not been shown yet.
+func (c *Console) Warn(warnings []reader.Warning) {
 	for _, w := range warnings {
 		if !c.warned[w] {
 			c.warned[w] = true
-			c.say("warning: " + withFlags(w.Message))
+			c.Say("warning: " + c.withFlags(w.Message))
 		}
 	}
 }
 
-// print writes a report to standard output. Line feeds are the report's own: it has escaped those of stored text.
-func (c *console) print(text string) error {
+// Print writes a report to standard output. Line feeds are the report's own: it has escaped those of stored text.
+func (c *Console) Print(text string) error {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	for i, line := range lines {
 		lines[i] = display.Printable(line)
 	}
-	_, err := io.WriteString(resultWriter{c, c.stdout, c.outTerminal}, strings.Join(lines, "\n")+"\n")
+	_, err := io.WriteString(resultWriter{c, c.Stdout, c.OutTerminal}, strings.Join(lines, "\n")+"\n")
 	return err
 }
 
-// isClosedPipe reports whether err says that nobody reads the result any more.
+// IsClosedPipe reports whether err says that nobody reads the result any more.
 // The same error from a store's connection is a failure.
-func (c *console) isClosedPipe(err error) bool {
+func (c *Console) IsClosedPipe(err error) bool {
 	return outfile.IsClosedPipe(c.writeErr) && errors.Is(err, c.writeErr)
 }
 
 // A resultWriter passes a result on, and tells the console how that went.
 type resultWriter struct {
-	console  *console
+	console  *Console
 	w        io.Writer
 	terminal bool
 }
 
 func (r resultWriter) Write(p []byte) (int, error) {
 	if r.terminal {
-		r.console.stopProgress() // or the bar would overwrite rows
+		r.console.StopProgress() // or the bar would overwrite rows
 	}
 	n, err := r.w.Write(p)
 	if err != nil {

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/zarrq/zarrq/filter"
+)
+
+// messageWord matches quoted text, a path or a name as a whole, so that no part of one is taken for a Go name.
+var messageWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B|[\pL\w/\\-]+(?:\.[\pL\w/\\-]+)*`)
+})
+
+// withFlags returns a message of the library with flags in place of Go names.
+// A name stays if the message already has its flag.
+func (c *Console) withFlags(message string) string {
+	return messageWord().ReplaceAllStringFunc(message, func(word string) string {
+		name := word
+		for _, prefix := range [...]string{"reader.", "zarr.", "cloud."} {
+			name = strings.TrimPrefix(name, prefix)
+		}
+		if flag, ok := c.flagOf[name]; ok && !strings.Contains(message, flag) {
+			return flag
+		}
+		return word
+	})
+}
+
+// errorLines returns the message of err and, for a fault in a query's text, the
+// two lines that point at it. Any other line feed is part of the message.
+func errorLines(err error) (message string, pointer []string) {
+	message = err.Error()
+	if syntax, ok := errors.AsType[*filter.Error](err); ok && syntax.Text != "" {
+		whole := syntax.Error()
+		if lines := strings.Split(whole, "\n"); len(lines) > 2 && strings.Contains(message, whole) {
+			pointer = lines[len(lines)-2:]
+			message = strings.Replace(message, whole, strings.Join(lines[:len(lines)-2], "\n"), 1)
+		}
+	}
+	return strings.TrimSpace(unjoin(message, err)), pointer
+}
+
+// unjoin puts semicolons for the line feeds that [errors.Join] put into the message of err.
+func unjoin(message string, err error) string {
+	switch err := err.(type) { //nolint:errorlint // this walks the tree
+	case interface{ Unwrap() error }:
+		return unjoin(message, err.Unwrap())
+	case interface{ Unwrap() []error }:
+		var parts []string
+		for _, part := range err.Unwrap() {
+			parts = append(parts, part.Error())
+		}
+		message = strings.Replace(message, strings.Join(parts, "\n"), strings.Join(parts, "; "), 1)
+		for _, part := range err.Unwrap() {
+			message = unjoin(message, part)
+		}
+	}
+	return message
+}
