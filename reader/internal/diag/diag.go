@@ -39,6 +39,7 @@ const (
 	UndecodedUnits = "undecoded-units"
 	IndexStale     = "index-stale"
 	IndexUnused    = "index-unused"
+	MissingTimes   = "missing-times"
 )
 
 // Warnings is a list without repeats, safe for concurrent use. The zero value is empty.

@@ -65,7 +65,7 @@ func (f *File) Size() int64 {
 func (f *File) Append(batch *vec.Batch) (at int64, err error) {
 	buf := pool.Get(headerBytes + 2*len(batch.Columns) + int(batch.Bytes()))
 	defer pool.Put(buf)
-	record := encode(buf[:0], batch)
+	record := Encode(buf[:0], batch)
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, err := f.out.Write(record); err != nil {
@@ -92,7 +92,7 @@ func (f *File) Read(at int64) (batch *vec.Batch, next int64, err error) {
 	if _, err := f.file.ReadAt(record, at); err != nil {
 		return nil, 0, f.failed("read", err)
 	}
-	return decode(record), at + int64(len(record)), nil
+	return Decode(record), at + int64(len(record)), nil
 }
 
 // Close removes the file. It may be called again, and on nil.
@@ -106,7 +106,9 @@ func (f *File) Close() {
 	}
 }
 
-func encode(dst []byte, batch *vec.Batch) []byte {
+// Encode appends a batch as a file stores it.
+func Encode(dst []byte, batch *vec.Batch) []byte {
+	start := len(dst)
 	for _, n := range [...]int{0, batch.Len, len(batch.Columns)} {
 		dst = binary.NativeEndian.AppendUint64(dst, uint64(n))
 	}
@@ -125,11 +127,12 @@ func encode(dst []byte, batch *vec.Batch) []byte {
 			dst = append(dst, s...)
 		}
 	}
-	binary.NativeEndian.PutUint64(dst, uint64(len(dst)))
+	binary.NativeEndian.PutUint64(dst[start:], uint64(len(dst)-start))
 	return dst
 }
 
-func decode(src []byte) *vec.Batch {
+// Decode returns a copy, from vec.Scratch, of the batch that this process has encoded at the start of src.
+func Decode(src []byte) *vec.Batch {
 	number := func(b []byte, i int) int { return int(binary.NativeEndian.Uint64(b[8*i:])) }
 	batch := &vec.Batch{Len: number(src, 1), Columns: make([]vec.Vector, number(src, 2))}
 	src = src[headerBytes:]

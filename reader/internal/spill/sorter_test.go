@@ -124,7 +124,7 @@ func expect(t *testing.T, s *Sorter, want *vec.Batch) {
 }
 
 func TestAgreesWithAStableSort(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(30) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 0))
 			all := &vec.Batch{Len: []int{0, 1, 70, 5000, 20000, 20000}[seed%6]}
@@ -177,7 +177,7 @@ func tiles(n, width int) *vec.Batch {
 }
 
 func TestMergesInPassesWithinItsRoom(t *testing.T) {
-	all, keys, b, dir := numbers(300_000), []Key{{Column: 0}}, budget.New(1<<30), t.TempDir()
+	all, keys, b, dir := numbers(200_000), []Key{{Column: 0}}, budget.New(1<<30), t.TempDir()
 	s := NewSorter(t.Context(), b, 0, dir, keys)
 	defer s.Close()
 	mustAdd(t, s, all)

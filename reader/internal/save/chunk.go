@@ -1,0 +1,94 @@
+package save
+
+import (
+	"encoding/binary"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
+	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/spill"
+)
+
+// A chunk is one that is being assembled. A cell is null until it has a value, and so is the padding past the array's edge.
+type chunk struct {
+	array  *array
+	number int64
+	bytes  int64 // what is reserved for it; guarded by the saver
+
+	mu      sync.Mutex
+	values  vec.Vector // made by the first to place cells
+	awaited int64      // the cells that have not come
+}
+
+// chunkOverhead is about what a chunk takes beside its cells.
+const chunkOverhead = 256
+
+// place copies the pieces of values, or only counts them if values is nil, and reports whether c is then complete.
+func (c *chunk) place(values *vec.Vector, pieces []piece) (complete bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.values.Len == 0 {
+		c.values = vec.New(vec.Scratch, c.array.kind, int(c.array.grid.chunkCells))
+		c.values.Valid = c.values.NewBitmap()
+		clear(c.values.Valid)
+		_, c.awaited = c.array.grid.index(c.number)
+	}
+	for _, p := range pieces {
+		if c.awaited -= int64(p.len); values == nil {
+			continue
+		}
+		bitutil.SetBitsTo(c.values.Valid, int64(p.at), int64(p.len), true)
+		vec.Gather(&c.values, values, []vec.Segment{{Row: p.at, Len: p.len, At: p.row, Step: 1}})
+		for i := p.at; values.Kind == vec.Text && i < p.at+p.len; i++ {
+			c.values.Text[i] = strings.Clone(c.values.Text[i]) // it may keep the text of a whole stored chunk alive
+		}
+	}
+	return c.awaited == 0
+}
+
+// textBytes returns the length of the text in the pieces of values, which may be nil.
+func textBytes(values *vec.Vector, pieces []piece) (n int64) {
+	if values == nil || values.Kind != vec.Text {
+		return 0
+	}
+	for _, p := range pieces {
+		for _, s := range values.Text[p.row : p.row+p.len] {
+			n += int64(len(s))
+		}
+	}
+	return n
+}
+
+// appendPacked appends the pieces of one chunk: their number, the place and length of each, and their values.
+func appendPacked(dst []byte, values *vec.Vector, pieces []piece) []byte {
+	dst = binary.AppendUvarint(dst, uint64(len(pieces)))
+	rows := 0
+	for _, p := range pieces {
+		dst, rows = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(p.at)), uint64(p.len)), rows+p.len
+	}
+	columns := [1]vec.Vector{vec.New(vec.Scratch, values.Kind, rows)}
+	defer columns[0].Release()
+	row := 0
+	for _, p := range pieces {
+		vec.Gather(&columns[0], values, []vec.Segment{{Row: row, Len: p.len, At: p.row, Step: 1}})
+		row += p.len
+	}
+	return spill.Encode(dst, &vec.Batch{Len: rows, Columns: columns[:]})
+}
+
+// unpack undoes [appendPacked], and reuses the memory of pieces. The caller releases the batch, whose one column has the values.
+func unpack(src []byte, pieces []piece) (*vec.Batch, []piece) {
+	next := func() int {
+		x, n := binary.Uvarint(src)
+		src = src[n:]
+		return int(x)
+	}
+	pieces = pieces[:0]
+	for n, row := next(), 0; n > 0; n-- {
+		p := piece{row: row, at: next(), len: next()}
+		pieces, row = append(pieces, p), row+p.len
+	}
+	return spill.Decode(src), pieces
+}
