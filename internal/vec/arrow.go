@@ -93,7 +93,12 @@ func (v *Vector) packText() (offsets, text *memory.Buffer, err error) {
 	if size > math.MaxInt32 {
 		return nil, nil, errors.New("one batch holds over 2 GiB of text: ask for fewer rows in a batch")
 	}
-	offsets, text = memory.NewResizableBuffer(v.Mem), memory.NewResizableBuffer(v.Mem)
+	// Arrow hands out strings that point into this buffer, and a Go string must never change.
+	mem := v.Mem
+	if mem == Scratch {
+		mem = Heap
+	}
+	offsets, text = memory.NewResizableBuffer(v.Mem), memory.NewResizableBuffer(mem)
 	offsets.Resize(4 * (v.Len + 1))
 	text.Resize(size)
 	ends, out, at := pool.As[int32](offsets.Bytes()), text.Bytes(), 0

@@ -9,7 +9,7 @@ import (
 )
 
 // A Segment ties Len consecutive rows, from Row on, to the places At, At+Step,
-// At+2*Step... of something else. Step 0 ties them all to one place.
+// At+2*Step... of something else. Step 0 ties them all to one place, and a negative one goes backwards.
 type Segment struct{ Row, Len, At, Step int }
 
 // Gather sets the rows of dst that segs name, which must not be null yet, to
@@ -41,7 +41,7 @@ func gather[T any](dst, src []T, segs []Segment) {
 	for _, s := range segs {
 		out := dst[s.Row : s.Row+s.Len]
 		switch {
-		case s.Len < short || s.Step > 1:
+		case s.Len < short || s.Step > 1 || s.Step < 0:
 			at := s.At
 			for i := range out {
 				out[i] = src[at]
@@ -60,8 +60,7 @@ func gatherNulls(dst, src *Vector, segs []Segment) {
 		switch {
 		case s.Step == 0:
 			if src.IsNull(s.At) {
-				dst.SetNull(s.Row)
-				bitutil.SetBitsTo(dst.Valid, int64(s.Row), int64(s.Len), false)
+				dst.SetNulls(s.Row, s.Len)
 			}
 		case s.Step == 1 && s.Len >= 4*short:
 			if bitutil.CountSetBits(src.Valid, s.At, s.Len) < s.Len {
@@ -76,6 +75,12 @@ func gatherNulls(dst, src *Vector, segs []Segment) {
 			}
 		}
 	}
+}
+
+// SetNulls makes n values null, from row on.
+func (v *Vector) SetNulls(row, n int) {
+	v.SetNull(row)
+	bitutil.SetBitsTo(v.Valid, int64(row), int64(n), false)
 }
 
 // Slice returns a copy of n values of v, starting at from.

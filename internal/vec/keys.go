@@ -70,7 +70,8 @@ func (numbers[T]) rank(v *Vector, i int) (uint64, bool) {
 	return Rank(x), math.IsNaN(float64(x))
 }
 
-func unrank[T kernel.Number](r uint64) T {
+// Unrank undoes [Rank].
+func Unrank[T kernel.Number](r uint64) T {
 	switch {
 	case exact.IsFloat[T]():
 		return T(math.Float64frombits(r ^ (uint64(int64(^r)>>63) | signBit)))
@@ -83,16 +84,16 @@ func unrank[T kernel.Number](r uint64) T {
 func (numbers[T]) unrank(v *Vector, ranks []uint64) {
 	out := Values[T](v)
 	for i, r := range ranks {
-		out[i] = unrank[T](r)
+		out[i] = Unrank[T](r)
 	}
 }
 
 func (numbers[T]) reaching(dst []byte, v *Vector, rank uint64, upward bool) {
 	least, greatest := exact.Limits[T]()
 	if upward {
-		least = unrank[T](rank)
+		least = Unrank[T](rank)
 	} else {
-		greatest = unrank[T](rank)
+		greatest = Unrank[T](rank)
 	}
 	kernel.Between(dst, Values[T](v), least, greatest)
 }
@@ -283,4 +284,42 @@ func (k *Keys) Vector(mem memory.Allocator) Vector {
 		}
 	}
 	return v
+}
+
+// Ranks returns the [Rank] of each number of v, nulls and all, as a Uint64 vector from [Scratch]. For text it is empty.
+func (v *Vector) Ranks() Vector {
+	if v.Kind == Text {
+		return Vector{}
+	}
+	out := New(Scratch, Uint64, v.Len)
+	numerics[v.Kind].ranks(Values[uint64](&out), v)
+	return out
+}
+
+// SetRanks sets the numbers of v to those that have these ranks.
+func (v *Vector) SetRanks(ranks []uint64) { numerics[v.Kind].unrank(v, ranks) }
+
+// Extremes returns the least and the greatest of n values of v from row on, and how many are null or NaN.
+// The extremes are null if all are.
+func (v *Vector) Extremes(row, n int) (least, greatest Key, nulls int) {
+	least.Null, greatest.Null = true, true
+	for i := range n {
+		key := v.Key(row + i)
+		if key.Null {
+			nulls++
+		}
+		least, greatest = Widen(least, greatest, key, key)
+	}
+	return least, greatest, nulls
+}
+
+// Widen returns the extremes of two sets of values together. Those of a set with no value are null.
+func Widen(least, greatest, otherLeast, otherGreatest Key) (_, _ Key) {
+	if otherLeast.Compare(least, false) < 0 {
+		least = otherLeast
+	}
+	if otherGreatest.Compare(greatest, true) < 0 {
+		greatest = otherGreatest
+	}
+	return least, greatest
 }

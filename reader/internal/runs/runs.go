@@ -4,8 +4,6 @@
 package runs
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"sort"
 
 	"github.com/zarrq/zarrq/internal/vec"
@@ -145,27 +143,16 @@ func Refine(dst, sel []Run, bitmap []byte) []Run {
 	for _, r := range sel {
 		end, shift := row+r.Len, r.Start-row
 		for {
-			first := nextBit(bitmap, row, end, 0)
+			first := vec.NextBit(bitmap, row, end, true)
 			if first == end {
 				break
 			}
-			row = nextBit(bitmap, first, end, ^uint64(0))
+			row = vec.NextBit(bitmap, first, end, false)
 			dst = append(dst, Run{Start: first + shift, Len: row - first})
 		}
 		row = end
 	}
 	return dst
-}
-
-// nextBit returns the first of bits [at, end) that is set once flipped, or end.
-func nextBit(bitmap []byte, at, end int, flip uint64) int {
-	for at < end {
-		if word := (binary.LittleEndian.Uint64(bitmap[at>>6<<3:]) ^ flip) >> (at & 63); word != 0 {
-			return min(at+bits.TrailingZeros64(word), end)
-		}
-		at = at&^63 + 64
-	}
-	return end
 }
 
 // Pick adds those of the n cells from start on whose places, at, at+step..., are in keep.
