@@ -13,22 +13,32 @@ import (
 // timestamp with the same year, month, day and time, or text where the calendar
 // is full of dates that have none. It is an error if there is no such timestamp.
 func (d *Decoder) Present(v *vec.Vector) error {
-	switch {
-	case !d.IsTime || d.Clock.Calendar == calendar.ProlepticGregorian:
-		return nil
-	case d.isTextTime():
-		d.format(v)
+	if !d.IsTime {
 		return nil
 	}
-	return d.relabel(v)
+	return PresentTimes(d.Clock, v)
 }
 
-func (d *Decoder) isTextTime() bool {
-	c := d.Clock.Calendar
-	return d.IsTime && (c == calendar.Day360 || c == calendar.AllLeap || c == calendar.Julian)
+// PresentTimes is [Decoder.Present] for ticks of a clock.
+func PresentTimes(k calendar.Clock, v *vec.Vector) error {
+	switch {
+	case k.Calendar == calendar.ProlepticGregorian:
+		return nil
+	case IsShownAsText(k.Calendar):
+		format(k, v)
+		return nil
+	}
+	return relabel(k, v)
 }
 
-func (d *Decoder) format(v *vec.Vector) {
+// IsShownAsText reports whether the times of a calendar are presented as text.
+func IsShownAsText(c calendar.Calendar) bool {
+	return c == calendar.Day360 || c == calendar.AllLeap || c == calendar.Julian
+}
+
+func (d *Decoder) isTextTime() bool { return d.IsTime && IsShownAsText(d.Clock.Calendar) }
+
+func format(k calendar.Clock, v *vec.Vector) {
 	out := vec.New(v.Mem, vec.Text, v.Len)
 	var all strings.Builder // shared by the strings, which are never moved or changed
 	var scratch [48]byte
@@ -39,7 +49,7 @@ func (d *Decoder) format(v *vec.Vector) {
 		case i > 0 && t == ticks[i-1] && out.Text[i-1] != "":
 			out.Text[i] = out.Text[i-1]
 		default:
-			text := d.Clock.Date(t).Append(scratch[:0])
+			text := k.Date(t).Append(scratch[:0])
 			if all.Cap()-all.Len() < len(text) {
 				all.Reset()
 				all.Grow(len(text) * min(len(ticks)-i, 1024))
@@ -53,7 +63,7 @@ func (d *Decoder) format(v *vec.Vector) {
 }
 
 // relabel shifts ticks to the proleptic Gregorian calendar, keeping the shift for as long as it holds.
-func (d *Decoder) relabel(v *vec.Vector) error {
+func relabel(k calendar.Clock, v *vec.Vector) error {
 	same, shift := interval[int64]{1, 0}, int64(0)
 	ticks := values[int64](v)
 	for i, t := range ticks {
@@ -62,7 +72,7 @@ func (d *Decoder) relabel(v *vec.Vector) error {
 				continue
 			}
 			var err error
-			if same, shift, err = d.shiftAt(t); err != nil {
+			if same, shift, err = shiftAt(k, t); err != nil {
 				return err
 			}
 		}
@@ -72,8 +82,7 @@ func (d *Decoder) relabel(v *vec.Vector) error {
 }
 
 // shiftAt returns what to add to t, and a stretch around t that takes the same without overflow.
-func (d *Decoder) shiftAt(t int64) (same interval[int64], shift int64, err error) {
-	k := d.Clock
+func shiftAt(k calendar.Clock, t int64) (same interval[int64], shift int64, err error) {
 	if k.Calendar == calendar.Standard {
 		reform := int64(math.MinInt64) // if it lies before all ticks
 		if perDay := calendar.SecondsPerDay * k.PerSecond; calendar.Reform > math.MinInt64/perDay {
@@ -101,7 +110,7 @@ func (d *Decoder) shiftAt(t int64) (same interval[int64], shift int64, err error
 	same.lo, same.hi = k.Period(part, t)
 	same.lo, same.hi = max(same.lo, -math.MaxInt64-min(shift, 0)), min(same.hi, math.MaxInt64-max(shift, 0))
 	if t < same.lo || t > same.hi {
-		return same, 0, fmt.Errorf("%v is beyond the range of %v", date, d.Type)
+		return same, 0, fmt.Errorf("%v is beyond the range of a timestamp with %d ticks to a second", date, k.PerSecond)
 	}
 	return same, shift, nil
 }
