@@ -109,3 +109,27 @@ func TestPublicPackagesAreDocumented(t *testing.T) {
 		}
 	}
 }
+
+// stages lists the packages of the engine. Each may import only those of later stages, and those that are no stage.
+var stages = [][]string{{"reader"}, {"op", "index"}, {"scan"}, {"plan"}, {"catalog"}}
+
+func TestTheEngineImportsOneWay(t *testing.T) {
+	stageOf := func(dir string) int {
+		name, _, _ := strings.Cut(strings.TrimPrefix(dir, "reader/internal/"), "/")
+		return slices.IndexFunc(stages, func(stage []string) bool { return slices.Contains(stage, name) })
+	}
+	for dir, names := range imports() {
+		if !strings.HasPrefix(dir, "reader/internal/") {
+			continue
+		}
+		for _, name := range names {
+			from, to := stageOf(dir), stageOf(name)
+			if to >= 0 && (from < 0 || to <= from) && !strings.HasPrefix(name, dir+"/") {
+				t.Errorf("%s must not import %s", dir, name)
+			}
+		}
+		if stageOf(dir) >= 0 && !strings.HasPrefix(read(dir+"/doc.go"), "// Package ") {
+			t.Errorf("%s needs a doc.go with its overview", dir)
+		}
+	}
+}

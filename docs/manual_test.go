@@ -156,7 +156,7 @@ func TestNames(t *testing.T) {
 					if !strings.HasPrefix(name.Name, "Warn") {
 						continue
 					}
-					if code := strings.Trim(node.Values[i].(*ast.BasicLit).Value, `"`); !strings.Contains(manual, "| `"+code+"` |") {
+					if code := stringOf(node.Values[i]); !strings.Contains(manual, "| `"+code+"` |") {
 						t.Errorf("no table has the warning %s", code)
 					}
 				}
@@ -185,4 +185,19 @@ func ownerOf(file goFile, fn *ast.FuncDecl) string {
 		return name.Name
 	}
 	return "(unexported)"
+}
+
+// stringOf returns the text of a constant, which may be that of a constant in another package.
+func stringOf(value ast.Expr) string {
+	other, ok := value.(*ast.SelectorExpr)
+	if !ok {
+		return strings.Trim(value.(*ast.BasicLit).Value, `"`)
+	}
+	for _, file := range goFiles() {
+		match := regexp.MustCompile(`\b` + other.Sel.Name + ` += "(.*)"`).FindStringSubmatch(file.text)
+		if match != nil && file.Name.Name == other.X.(*ast.Ident).Name {
+			return match[1]
+		}
+	}
+	return other.Sel.Name
 }

@@ -68,9 +68,9 @@ func TestAnIndexAnswersWithoutReading(t *testing.T) {
 
 func TestResultsBeyondTheBudgetFailEarly(t *testing.T) {
 	ds := open(t, storeOf(t, chunked(plane("a", "y x", 500, 500), 50, 500)), reader.WithMemory(1<<19))
-	for _, q := range []reader.Query{query("y, x, mean(a)", ""), {Select: []string{"a"}, OrderBy: "a", Limit: 1e5}, query("a", "")} {
+	for _, q := range []reader.Query{query("y, x, mean(a)", ""), {Select: []string{"a"}, OrderBy: "a", Limit: 2e5}, query("a", "")} {
 		_, err := ds.Collect(t.Context(), q)
-		wantError(t, err, reader.ErrMemory, "--memory")
+		wantError(t, err, reader.ErrMemory, "WithMemory")
 	}
 	_, err := ds.Grid(t.Context(), "a", filter.Expr{})
 	if wantError(t, err, reader.ErrMemory, "narrow"); ds.Stats().ChunksRead != 0 {

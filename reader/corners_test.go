@@ -65,8 +65,8 @@ func TestHugeOptions(t *testing.T) {
 	store.Local = true
 	ds := open(t, store, reader.WithWorkers(math.MaxInt), reader.WithMemory(math.MaxInt64), reader.WithBatchRows(math.MaxInt))
 	wantRows(t, ds, query("a", ""), "7; 8")
-	_, err := ds.Scan(t.Context(), reader.Query{Select: []string{"vast"}, OrderBy: "vast", Limit: math.MaxInt64})
-	wantError(t, err, reader.ErrMemory, "top rows")
+	_, err := ds.Collect(t.Context(), reader.Query{Select: []string{"vast"}, OrderBy: "vast", Limit: math.MaxInt64})
+	wantError(t, err, reader.ErrMemory, "the rows")
 }
 
 func TestALinkIntoAStoreFindsItsIndex(t *testing.T) {

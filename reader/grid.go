@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/display"
+	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/diag"
+	"github.com/zarrq/zarrq/reader/internal/op"
+	"github.com/zarrq/zarrq/reader/internal/plan"
 	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
@@ -33,145 +37,65 @@ type Grid struct {
 // order. A grid that does not fit the memory budget fails with [ErrMemory].
 func (ds *Dataset) Grid(ctx context.Context, array string, box filter.Expr) (*Grid, error) {
 	if array == "" {
-		return nil, queryErrorf("name the array to read as a grid")
+		return nil, diag.Queryf("name the array to read as a grid")
 	}
-	p, err := ds.plan(ctx, Query{From: array, Where: box, Select: []string{"count(*)"}}, func(ctx context.Context, b *binder) error {
-		b.items = nil
-		b.selectDimensions()
-		if !b.from.isCoordinate() {
-			b.items = append(b.items, item{typed: array, expr: expr{name: array}})
-		}
-		return b.loadAxes(ctx)
-	})
+	p, err := ds.plan(ctx, plan.Query{From: array, Where: expr.Tree(box).Root(), Columns: plan.ArrayAndAxes})
 	if err != nil {
 		return nil, err
 	}
-	if !p.isBox() {
-		return nil, queryErrorf("a grid needs a filter that selects a box, with terms on dimensions joined by AND; %q does not, so use Scan or Collect", box)
+	l := p.plan.Layout
+	if !p.plan.IsBox() {
+		return nil, diag.Queryf("a grid needs a filter that selects a box, with terms on dimensions joined by AND; %q does not, so use Scan or Collect", box)
 	}
-	if len(p.layout.dims) == 0 && p.Chunks() == 0 {
-		return nil, queryErrorf("%q leaves out the one cell of %q, and a grid without dimensions cannot be empty", box, array)
+	if len(l.Dims) == 0 && p.Chunks() == 0 {
+		return nil, diag.Queryf("%q leaves out the one cell of %q, and a grid without dimensions cannot be empty", box, array)
 	}
-	out := p.outputs[len(p.outputs)-1]
-	f := &gridFiller{out: out, field: out.field}
-	kind, _ := vec.KindOf(out.field.Type) // every output has one
-	if id := out.field.Type.ID(); arrow.IsFloating(id) || arrow.IsInteger(id) && kind.Width() < 8 {
-		kind, f.field.Type = vec.Float64, arrow.PrimitiveTypes.Float64
+	field := p.plan.Outputs[len(p.plan.Outputs)-1].Field
+	kind, _ := vec.KindOf(field.Type) // every output has one
+	if id := field.Type.ID(); arrow.IsFloating(id) || arrow.IsInteger(id) && kind.Width() < 8 {
+		kind, field.Type = vec.Float64, arrow.PrimitiveTypes.Float64
 	}
-	cells := p.layout.hull.Len()
-	if need := region.Mul(cells, kindBytes(kind)+1); need > ds.memory {
-		return nil, ds.memoryError(fmt.Sprintf("a grid of %d cells", cells), need, "narrow the box")
+	cells := l.Hull.Len()
+	if err := ds.env.Options.Memory.Check(region.Mul(cells, kind.Bytes()+1), fmt.Sprintf("a grid of %d cells", cells), "narrow the box"); err != nil {
+		return nil, err
 	}
-	f.values = vec.New(vec.Heap, kind, int(cells))
-	return f.read(ctx, p)
-}
-
-// A gridFiller has each task put its cells in their places.
-type gridFiller struct {
-	out    *output
-	field  arrow.Field
-	stride []int
-	values vec.Vector
-
-	hasNulls sync.Once
-	missing  []bool
-}
-
-func (f *gridFiller) read(ctx context.Context, p *Plan) (*Grid, error) {
 	g := &Grid{Shape: []int{}}
-	for d, set := range p.layout.hull {
-		out := p.outputs[d]
-		if need := region.Mul(set.Len(), kindBytes(out.kind())); need > p.ds.memory {
-			return nil, p.ds.memoryError("an axis of the grid", need, "narrow the box")
-		}
-		values, err := out.shownAt(set)
-		if err != nil {
-			return nil, err
-		}
-		axis, err := newColumn(out.field, &values, missingOf(&values))
+	for d, set := range l.Hull {
+		axis, err := p.gridAxis(d)
 		if err != nil {
 			return nil, err
 		}
 		g.Shape, g.Axes = append(g.Shape, int(set.Len())), append(g.Axes, axis)
 	}
-	f.stride = make([]int, len(g.Shape))
-	for d, cells := len(g.Shape)-1, 1; d >= 0; d-- {
-		f.stride[d], cells = cells, cells*g.Shape[d]
-	}
 	s, err := p.start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer s.cancel()
-	s.reserved.Add(min(f.values.Bytes(), s.budget/2))
-	if err := newExecutor(s, cutting{}, f.run).each(nil); err != nil {
-		return nil, err
-	}
-	column, err := newColumn(f.field, &f.values, f.missing)
+	defer s.Stop()
+	values, missing, err := op.Grid(s, kind)
 	if err != nil {
 		return nil, err
 	}
-	g.Column, g.Stats, g.Warnings = *column, s.stats(), s.allWarnings()
-	g.Stats.Rows = int64(f.values.Len)
+	column, err := newColumn(field, &values, missing)
+	if err != nil {
+		return nil, err
+	}
+	g.Column, g.Stats, g.Warnings = *column, p.stats(s), p.allWarnings(s)
+	g.Stats.Rows = cells
 	return g, nil
 }
 
-func (f *gridFiller) run(w *worker) (struct{}, error) {
-	if err := w.prune(); err != nil {
-		return struct{}{}, err
+// gridAxis returns the values along one dimension of a grid.
+func (p *Plan) gridAxis(d int) (*Column, error) {
+	out, positions := &p.plan.Outputs[d], p.plan.Layout.Hull[d]
+	if err := p.ds.env.Options.Memory.Check(region.Mul(positions.Len(), out.Type.Kind.Bytes()), "an axis of the grid", "narrow the box"); err != nil {
+		return nil, err
 	}
-	l := w.layout
-	every := make([]int, len(l.dims))
-	for d := range every {
-		every[d] = d
+	values, err := out.Presented(p.plan.Columns[d]).Axis.At(positions)
+	if err != nil {
+		return nil, err
 	}
-	last := l.fastest(every...)
-	return struct{}{}, w.matches(defaultBatchRows, []*operand{f.out.operand}, func(sel selection) (bool, error) {
-		v, err := w.keys(f.out.operand, sel)
-		if err != nil {
-			return false, err
-		}
-		defer v.Release()
-		if err := f.out.present(&v); err != nil {
-			return false, err
-		}
-		w.stretches(sel, last, func(s *stretch) {
-			at := 0
-			for d, pos := range s.pos {
-				at += l.rank(d, pos) * f.stride[d]
-			}
-			if last < 0 || f.stride[last] == 1 {
-				f.place(&v, s.row, at, s.len)
-				return
-			}
-			for i := range s.len {
-				f.place(&v, s.row+i, at+i*f.stride[last], 1)
-			}
-		})
-		return true, nil
-	})
-}
-
-// place puts n values of v, from row on, in the grid from at on.
-func (f *gridFiller) place(v *vec.Vector, row, at, n int) {
-	switch width := v.Kind.Width(); {
-	case v.Kind == vec.Text:
-		copy(f.values.Text[at:], v.Text[row:row+n])
-	case v.Kind == f.values.Kind:
-		copy(f.values.Data[at*width:], v.Data[row*width:(row+n)*width])
-	default:
-		part := vec.Vector{Kind: v.Kind, Len: n, Data: v.Data[row*width : (row+n)*width]}
-		part.Float64s(vec.Values[float64](&f.values)[at : at+n])
-	}
-	if v.Valid == nil {
-		return
-	}
-	for i := range n {
-		if v.IsNull(row + i) {
-			f.hasNulls.Do(func() { f.missing = make([]bool, f.values.Len) })
-			f.missing[at+i] = true
-		}
-	}
+	return newColumn(out.Field, &values, missingOf(&values))
 }
 
 // Matrix returns the grid as gonum's mat.NewDense takes it, leaving out
@@ -186,7 +110,7 @@ func (g *Grid) Matrix() (rows, cols int, data []float64, err error) {
 		shape = slices.Insert(shape, 0, 1)
 	}
 	if len(shape) > 2 || g.Len() == 0 {
-		return 0, 0, nil, queryErrorf("a grid of shape %v is no matrix: it needs cells, and at most two dimensions longer than 1", g.Shape)
+		return 0, 0, nil, diag.Queryf("a grid of shape %v is no matrix: it needs cells, and at most two dimensions longer than 1", g.Shape)
 	}
 	data, err = g.Float64s()
 	return shape[0], shape[1], data, err
@@ -205,7 +129,7 @@ func (g *Grid) String() string {
 		}
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s: %d cells, %d of them missing\n", printable(g.Name), g.Len(), missing)
-	writeRows(&b, "  ", rows)
+	fmt.Fprintf(&b, "%s: %d cells, %d of them missing\n", display.Printable(g.Name), g.Len(), missing)
+	display.WriteRows(&b, "  ", rows)
 	return strings.TrimSuffix(b.String(), "\n")
 }

@@ -201,7 +201,7 @@ func TestADamagedIndexIsAWarning(t *testing.T) {
 				}
 				table := wantRows(t, open(t, store, reader.WithIndex(dir)), query("x", "a = 3"), "3")
 				if warned := hasWarning(table.Warnings, reader.WarnIndexUnused); warned == slices.Equal(damaged, whole) ||
-					warned && !strings.Contains(table.Warnings[0].Message, "index build") {
+					warned && !strings.Contains(table.Warnings[0].Message, "BuildIndex") {
 					t.Errorf("%s: warnings %v", file, table.Warnings)
 				}
 			}
@@ -254,7 +254,7 @@ func TestWrongIndexCalls(t *testing.T) {
 		wantError(t, err, reader.ErrQuery, "")
 	}
 	_, err := ds.UpdateIndex(t.Context(), reader.UpdateOptions{})
-	wantError(t, err, pageindex.ErrNoIndex, "index build")
+	wantError(t, err, pageindex.ErrNoIndex, "BuildIndex")
 	_, err = open(t, store).BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}})
 	wantError(t, err, reader.ErrQuery, "local folder")
 	if table := wantRows(t, ds, query("a", "a = 1"), "1"); !hasWarning(table.Warnings, reader.WarnIndexUnused) {

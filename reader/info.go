@@ -9,10 +9,17 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/coords"
+	"github.com/zarrq/zarrq/internal/display"
+	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/internal/location"
+	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/catalog"
+	"github.com/zarrq/zarrq/reader/internal/plan"
+	"github.com/zarrq/zarrq/reader/internal/scan"
 )
 
 // Info describes a dataset. It can be marshalled as JSON.
@@ -66,34 +73,34 @@ type ArrayInfo struct {
 
 // Info describes the dataset. It reads the coordinates, and no other chunk.
 func (ds *Dataset) Info(ctx context.Context) (*Info, error) {
-	ctx, _, end, err := ds.begin(ctx)
+	ctx, _, end, err := ds.env.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
-	s := ds.listed
+	s := ds.catalog.Listed
 	if s == nil {
-		return nil, ds.unlisted
+		return nil, ds.catalog.Unlisted
 	}
 	info := &Info{
-		Location: location.Redact(ds.location), Group: ds.group, Groups: append([]string{}, ds.groups...),
-		Dimensions: make([]DimensionInfo, len(s.dims)), Arrays: make([]ArrayInfo, len(s.arrays)), Attrs: map[string]any{},
+		Location: location.Redact(ds.location), Group: ds.config.group, Groups: append([]string{}, ds.catalog.Groups...),
+		Dimensions: make([]DimensionInfo, len(s.Dims)), Arrays: make([]ArrayInfo, len(s.Arrays)), Attrs: map[string]any{},
 	}
-	if g := ds.root.Group; g != nil {
+	if g := ds.catalog.Root.Group; g != nil {
 		info.Format, info.Consolidated, info.Attrs = g.Format(), g.Consolidated(), copyAttrs(g.Attrs())
 	} else {
-		info.Format = ds.root.Array.Format()
+		info.Format = ds.catalog.Root.Array.Format()
 	}
-	var group errgroup.Group
-	group.SetLimit(remoteTasks)
-	for i, col := range s.arrays {
-		info.Arrays[i] = s.arrayInfo(col)
+	var group guard.Group
+	group.SetLimit(scan.RemoteJobs)
+	for i, col := range s.Arrays {
+		info.Arrays[i] = arrayInfo(s, col)
 	}
-	for i, dim := range s.widestFirst() {
+	for i, dim := range widestFirst(s) {
 		group.Go(func() error {
 			var err error
-			if info.Dimensions[i], err = s.dimensionInfo(ctx, dim); err != nil {
-				at, _ := slices.BinarySearchFunc(s.arrays, dim, func(c *column, name string) int { return strings.Compare(c.name, name) })
+			if info.Dimensions[i], err = ds.dimensionInfo(ctx, dim); err != nil {
+				at, _ := slices.BinarySearchFunc(s.Arrays, dim, func(c *catalog.Column, name string) int { return strings.Compare(c.Name, name) })
 				info.Dimensions[i].Axis, info.Arrays[at].Error = "unreadable", err.Error()
 			}
 			return ctx.Err()
@@ -106,26 +113,26 @@ func (ds *Dataset) Info(ctx context.Context) (*Info, error) {
 }
 
 // widestFirst returns the dimensions, those of the main grid first and in its order.
-func (s *schema) widestFirst() []string {
-	main, err := s.mainGrid()
+func widestFirst(s *catalog.Schema) []string {
+	main, err := s.MainGrid()
 	if err != nil {
-		return s.dims
+		return s.Dims
 	}
-	return append(slices.Clone(main.dims), slices.DeleteFunc(slices.Clone(s.dims), func(dim string) bool { return slices.Contains(main.dims, dim) })...)
+	return append(slices.Clone(main.Dims), slices.DeleteFunc(slices.Clone(s.Dims), func(dim string) bool { return slices.Contains(main.Dims, dim) })...)
 }
 
-func (s *schema) arrayInfo(col *column) ArrayInfo {
-	info := ArrayInfo{Name: col.name}
-	if err := s.prepare(col); err != nil {
+func arrayInfo(s *catalog.Schema, col *catalog.Column) ArrayInfo {
+	info := ArrayInfo{Name: col.Name}
+	if err := s.Prepare(col); err != nil {
 		info.Error = err.Error()
 	} else {
-		info.Type = col.decoder.Type.String()
+		info.Type = col.Decoder.Type.String()
 	}
-	if a := col.array; a != nil {
-		info.Dims, info.Shape, info.Chunks = append([]string{}, col.dims...), append([]int64{}, col.shape...), append([]int64{}, a.ChunkShape()...)
+	if a := col.Array; a != nil {
+		info.Dims, info.Shape, info.Chunks = append([]string{}, col.Dims...), append([]int64{}, col.Shape...), append([]int64{}, a.ChunkShape()...)
 		info.Shards, info.StoredType, info.Codecs = slices.Clone(a.ShardShape()), a.DataType().String(), slices.Clone(a.Codecs())
-		info.Bytes, info.Coordinate, info.Attrs = float64(a.DataType().Size), col.isCoordinate(), copyAttrs(a.Attrs())
-		for _, n := range col.shape {
+		info.Bytes, info.Coordinate, info.Attrs = float64(a.DataType().Size), col.IsCoordinate(), copyAttrs(a.Attrs())
+		for _, n := range col.Shape {
 			info.Bytes = min(info.Bytes*float64(n), math.MaxFloat64)
 		}
 	}
@@ -133,28 +140,33 @@ func (s *schema) arrayInfo(col *column) ArrayInfo {
 }
 
 // dimensionInfo fails only for a dimension that has a coordinate.
-func (s *schema) dimensionInfo(ctx context.Context, dim string) (info DimensionInfo, err error) {
-	first := s.along[dim][0]
-	info = DimensionInfo{Name: dim, Length: first.shape[slices.Index(first.dims, dim)], Axis: "positions"}
-	out := &output{operand: &operand{axis: positionAxis(info.Length)}}
-	if col := s.byName[dim]; col != nil && col.isCoordinate() {
-		if info.Length, err = col.shape[0], s.prepare(col); err != nil {
+func (ds *Dataset) dimensionInfo(ctx context.Context, dim string) (info DimensionInfo, err error) {
+	s := ds.catalog.Listed
+	first := s.Along[dim][0]
+	info = DimensionInfo{Name: dim, Length: first.Shape[slices.Index(first.Dims, dim)], Axis: "positions"}
+	axis, out := catalog.Positions(info.Length), plan.NewOutput(dim, expr.Type{Arrow: arrow.PrimitiveTypes.Int64, Kind: vec.Int64}, nil)
+	if col := s.ByName[dim]; col != nil && col.IsCoordinate() {
+		if info.Length, err = col.Shape[0], s.Prepare(col); err != nil {
 			return info, err
 		}
-		if out.axis, err = s.ds.loadAxis(ctx, col); err != nil {
+		if axis, err = ds.catalog.Axis(ctx, col); err != nil {
 			return info, err
 		}
-		out.col, info.Axis = col, map[coords.Order]string{coords.Ascending: "ascending", coords.Descending: "descending", coords.Unsorted: "unsorted"}[out.axis.Order()]
-		if out.axis.IsArithmetic() {
+		out = plan.NewOutput(dim, plan.TypeOf(col), col)
+		info.Axis = map[coords.Order]string{coords.Ascending: "ascending", coords.Descending: "descending", coords.Unsorted: "unsorted"}[axis.Lookup.Order()]
+		if axis.Lookup.IsArithmetic() {
 			info.Axis = "arithmetic"
 		}
 	}
-	field := out.operand.field(dim)
+	field := out.Field
 	info.Type, info.Units = field.Type.String(), field.Metadata.ToMap()["units"]
 	if info.Length == 0 {
 		return info, nil
 	}
-	ends, err := out.shownAt(coords.NewSet(coords.Range{End: 1}, coords.Range{Start: info.Length - 1, End: info.Length}))
+	ends, err := axis.Take(coords.NewSet(coords.Range{End: 1}, coords.Range{Start: info.Length - 1, End: info.Length}))
+	if err == nil {
+		err = out.Present(&ends)
+	}
 	if err != nil {
 		return info, err
 	}
@@ -203,8 +215,8 @@ func (info *Info) String() string {
 			variables = append(variables, a.row())
 		}
 	}
-	fmt.Fprintf(&b, "%s (Zarr v%d%s, %s)\n", printable(strings.TrimSpace(info.Location+" "+info.Group)),
-		info.Format, map[bool]string{true: ", consolidated"}[info.Consolidated], byteSize(bytes))
+	fmt.Fprintf(&b, "%s (Zarr v%d%s, %s)\n", display.Printable(strings.TrimSpace(info.Location+" "+info.Group)),
+		info.Format, map[bool]string{true: ", consolidated"}[info.Consolidated], display.Bytes(bytes))
 	for _, d := range info.Dimensions {
 		coordinates = append(coordinates, []string{d.Name, fmt.Sprint(d.Length), d.Type, span(d.First, d.Last), d.Units, d.Axis})
 	}
@@ -213,12 +225,12 @@ func (info *Info) String() string {
 		groups = append(groups, []string{name})
 	}
 	for _, key := range slices.Sorted(maps.Keys(info.Attrs)) {
-		attrs = append(attrs, []string{key, shorten(attrText(info.Attrs[key]), 80)})
+		attrs = append(attrs, []string{key, display.Shorten(attrText(info.Attrs[key]), 80)})
 	}
 	for i, rows := range [][][]string{coordinates, variables, groups, attrs} {
 		if len(rows) > 0 {
 			b.WriteString([]string{"Dimensions", "Variables", "Groups", "Attributes"}[i] + "\n")
-			writeRows(&b, "  ", rows)
+			display.WriteRows(&b, "  ", rows)
 		}
 	}
 	return strings.TrimSuffix(b.String(), "\n")
@@ -228,9 +240,9 @@ func (a *ArrayInfo) row() []string {
 	if a.Error != "" {
 		return []string{a.Name, "", "unreadable", "", "", a.Error}
 	}
-	layout := "chunks " + dimensions(a.Chunks)
+	layout := "chunks " + display.Shape(a.Chunks)
 	if a.Shards != nil {
-		layout += " in shards " + dimensions(a.Shards)
+		layout += " in shards " + display.Shape(a.Shards)
 	} else if slices.Equal(a.Chunks, a.Shape) {
 		layout = "one chunk"
 	}
@@ -239,9 +251,9 @@ func (a *ArrayInfo) row() []string {
 		about = attrText(a.Attrs["standard_name"])
 	}
 	if units := attrText(a.Attrs["units"]); units != "" && !strings.Contains(units, " since ") {
-		about = strings.TrimSpace(shorten(about, 48) + " [" + units + "]")
+		about = strings.TrimSpace(display.Shorten(about, 48) + " [" + units + "]")
 	}
-	return []string{a.Name, "(" + strings.Join(a.Dims, ", ") + ")", a.Type, byteSize(a.Bytes), layout, about}
+	return []string{a.Name, "(" + strings.Join(a.Dims, ", ") + ")", a.Type, display.Bytes(a.Bytes), layout, about}
 }
 
 func attrText(value any) string {
@@ -255,7 +267,7 @@ func attrText(value any) string {
 // span writes the values at the ends of an axis.
 func span(first, last string) string {
 	if first == last {
-		return shorten(first, 32)
+		return display.Shorten(first, 32)
 	}
-	return shorten(first, 32) + " .. " + shorten(last, 32)
+	return display.Shorten(first, 32) + " .. " + display.Shorten(last, 32)
 }

@@ -9,15 +9,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/budget"
+	"github.com/zarrq/zarrq/reader/internal/diag"
+	"github.com/zarrq/zarrq/reader/internal/plan"
 	"github.com/zarrq/zarrq/zarr"
 )
 
 const (
-	defaultMemory    = 512 << 20
 	defaultAxisLimit = 2 << 30
 	defaultMaxAge    = time.Minute
-	// defaultBatchRows keeps a column of a batch in the processor's cache, and matches Blosc's usual blocks.
-	defaultBatchRows = 128 << 10
 )
 
 // An Option changes how a dataset is opened and queried. Of two that set the same thing, the later wins.
@@ -39,6 +39,7 @@ type config struct {
 	cacheSet     bool
 	maxAge       time.Duration
 	axisLimit    int64
+	tempDir      string
 	batchRows    int
 	dictionaries bool
 	allocator    memory.Allocator
@@ -56,9 +57,9 @@ func newConfig(opts []Option) (config, error) {
 	}
 	for _, err := range []error{
 		orDefault("the number of workers", &c.workers, runtime.GOMAXPROCS(0)),
-		orDefault("the memory budget", &c.memory, defaultMemory),
+		orDefault("the memory budget", &c.memory, budget.Default),
 		orDefault("the axis limit", &c.axisLimit, defaultAxisLimit),
-		orDefault("the rows in a batch", &c.batchRows, defaultBatchRows),
+		orDefault("the rows in a batch", &c.batchRows, plan.WindowRows),
 		orDefault("the cache size", &c.cache, 0),
 	} {
 		if err != nil {
@@ -68,7 +69,7 @@ func newConfig(opts []Option) (config, error) {
 	// No machine has more, and sums of these must not overflow.
 	c.workers, c.memory, c.batchRows = min(c.workers, 1<<16), min(c.memory, 1<<46), min(c.batchRows, 1<<30)
 	if !c.cacheSet {
-		c.cache = c.memory / 4
+		c.cache = budget.Limit(c.memory).Share(budget.ChunkCache)
 	}
 	if c.allocator == nil {
 		c.allocator = vec.Scratch
@@ -76,7 +77,7 @@ func newConfig(opts []Option) (config, error) {
 	seen := map[string]bool{"": true}
 	for _, dim := range c.dims {
 		if seen[dim] {
-			return c, queryErrorf("the dimension names %q hold an empty or repeated name", c.dims)
+			return c, diag.Queryf("the dimension names %q hold an empty or repeated name", c.dims)
 		}
 		seen[dim] = true
 	}
@@ -85,7 +86,7 @@ func newConfig(opts []Option) (config, error) {
 
 func orDefault[T int | int64](what string, value *T, fallback T) error {
 	if *value < 0 {
-		return queryErrorf("%s cannot be negative: %d", what, *value)
+		return diag.Queryf("%s cannot be negative: %d", what, *value)
 	}
 	if *value == 0 {
 		*value = fallback
@@ -140,8 +141,13 @@ func WithWorkers(n int) Option { return func(c *config) { c.workers = n } }
 // scan holds one chunk of each column, however small the budget.
 func WithMemory(bytes int64) Option { return func(c *config) { c.memory = bytes } }
 
+// WithTempDir sets the folder for what sorts and aggregates cannot keep within the
+// memory budget. The files are gone when the query ends. The default is [os.TempDir].
+func WithTempDir(dir string) Option { return func(c *config) { c.tempDir = dir } }
+
 // WithCache sets how many bytes of decoded chunks the dataset keeps between
 // queries. Zero turns the cache off. The default is a quarter of the memory budget.
+// With a size of your own, even the first query keeps whole chunks, if they fit.
 // See also [WithMaxAge].
 func WithCache(bytes int64) Option { return func(c *config) { c.cache, c.cacheSet = bytes, true } }
 
@@ -163,7 +169,7 @@ func WithBatchRows(n int) Option { return func(c *config) { c.batchRows = n } }
 func WithDictionaries() Option { return func(c *config) { c.dictionaries = true } }
 
 // WithAllocator sets where the buffers of batches come from. The default
-// recycles them, so a batch's memory is overwritten after its last release.
+// recycles them, so a batch's numbers are overwritten after its last release. Its strings never change.
 func WithAllocator(mem memory.Allocator) Option { return func(c *config) { c.allocator = mem } }
 
 // WithOpener opens the URLs whose scheme package zarr does not know, for the

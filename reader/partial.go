@@ -6,9 +6,11 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/zarrq/zarrq/internal/agg"
-	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/diag"
+	"github.com/zarrq/zarrq/reader/internal/op"
 )
 
 // A Partial is the unfinished aggregates of some rows. Partials of the slices
@@ -19,88 +21,82 @@ type Partial struct {
 	Warnings []Warning
 
 	signature string
-	groups    *agg.Groups
+	tables    []*agg.Groups
 }
 
-var errOtherQuery = queryErrorf("the partial result is from another query")
+var errOtherQuery = diag.Queryf("the partial result is from another query")
 
-// Reduce runs a plan that has aggregates, and leaves them unfinished.
+// Reduce runs a plan that has aggregates, and leaves them unfinished. The groups must fit the memory
+// budget, and for a median, a quantile or a distinct count so must the distinct values of each.
 func (p *Plan) Reduce(ctx context.Context) (*Partial, error) {
-	if p.grouping == nil {
-		return nil, queryErrorf("the query has no aggregate to reduce")
+	if !p.HasAggregates() {
+		return nil, diag.Queryf("the query has no aggregate to reduce")
 	}
 	s, err := p.start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer s.cancel()
-	a, err := newAggregation(s)
+	defer s.Stop()
+	tables, err := op.Reduce(s)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := a.reduce()
-	if err != nil {
-		return nil, err
-	}
-	if a.lattice != nil {
-		groups = a.lattice.label(groups)
-	}
-	return &Partial{Stats: s.stats(), Warnings: s.allWarnings(), signature: p.Signature(), groups: groups}, nil
+	return &Partial{Stats: p.stats(s), Warnings: p.allWarnings(s), signature: p.Signature(), tables: tables}, nil
 }
 
-// Finish returns the result of the plan's query, sorted and limited, for the rows of a partial. It reads no chunk.
+// Finish returns the result of the plan's query, filtered, sorted and limited, for the rows of a partial. It reads no chunk.
 func (p *Plan) Finish(ctx context.Context, partial *Partial) (*Rows, error) {
-	if p.grouping == nil {
-		return nil, queryErrorf("the query has no aggregate to finish")
+	if !p.HasAggregates() {
+		return nil, diag.Queryf("the query has no aggregate to finish")
 	}
-	groups := p.grouping.empty.Empty()
-	if partial != nil && partial.groups != nil {
-		if groups = partial.groups; partial.signature != p.Signature() || !groups.Fits(p.grouping.empty) {
-			return nil, errOtherQuery
-		}
-	}
-	columns, order, err := p.result(groups, groups.Order())
-	if err != nil {
+	// The caller may go on merging into its partial, so the rows are made from a copy.
+	copied := &Partial{signature: p.Signature(), tables: op.NoGroups(p.plan.Grouping)}
+	if err := copied.Merge(partial); err != nil {
 		return nil, err
 	}
 	s, err := p.start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return newRows(s, &computedSource{s: s, compute: func() ([]vec.Vector, []int, error) { return columns, order, nil }}), nil
+	return p.newRows(s, op.StreamOf(s, p.schema, op.Finish(s, copied.tables))), nil
 }
 
 // Merge adds the rows of other, which it leaves as it is. The order of merging
 // can change the last bits of a sum, mean or deviation of floats.
 func (p *Partial) Merge(other *Partial) error {
-	if other == nil || other.groups == nil {
+	if other == nil || other.tables == nil {
 		return nil
 	}
-	if p.groups == nil {
-		p.signature, p.groups = other.signature, other.groups.Empty()
+	if p.tables == nil {
+		p.signature = other.signature
+		for _, groups := range other.tables {
+			p.tables = append(p.tables, groups.Spec().NewGroups(groups.KeyKinds()))
+		}
 	}
-	if p.signature != other.signature || !p.groups.Fits(other.groups) {
+	if p.signature != other.signature || !slices.EqualFunc(p.tables, other.tables, (*agg.Groups).Fits) {
 		return errOtherQuery
 	}
-	p.groups.Merge(other.groups)
+	for i, groups := range other.tables {
+		p.tables[i].Merge(groups)
+	}
 	return nil
 }
 
 // partialVersion starts a marshalled Partial.
-const partialVersion = 1
+const partialVersion = 2
 
 type marshalledPartial struct {
 	Signature string
-	Groups    agg.Groups
+	Tables    []*agg.Groups
 }
 
 // MarshalBinary encodes p for another process that runs the same release. It is no format for storage.
 func (p *Partial) MarshalBinary() ([]byte, error) {
 	out := bytes.NewBuffer([]byte{partialVersion})
-	if p.groups == nil {
+	if p.tables == nil {
 		return out.Bytes(), nil
 	}
-	err := gob.NewEncoder(out).Encode(marshalledPartial{p.signature, *p.groups})
+	err := gob.NewEncoder(out).Encode(marshalledPartial{p.signature, p.tables})
 	return out.Bytes(), err
 }
 
@@ -113,13 +109,9 @@ func (p *Partial) UnmarshalBinary(data []byte) error {
 		return nil
 	}
 	var m marshalledPartial
-	err := gob.NewDecoder(bytes.NewReader(data[1:])).Decode(&m)
-	if err == nil {
-		err = m.Groups.Check()
-	}
-	if err != nil {
+	if err := gob.NewDecoder(bytes.NewReader(data[1:])).Decode(&m); err != nil {
 		return fmt.Errorf("damaged partial result: %w", err)
 	}
-	p.signature, p.groups = m.Signature, &m.Groups
+	p.signature, p.tables = m.Signature, m.Tables
 	return nil
 }

@@ -1,13 +1,11 @@
 package reader
 
 import (
-	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/meter"
+	"github.com/zarrq/zarrq/reader/internal/diag"
 )
 
 // A Warning tells of something that does not make an answer wrong, but may make it not what was meant.
@@ -17,41 +15,16 @@ type Warning = filter.Warning
 // The codes of this package's warnings.
 const (
 	// WarnLeftOut: an array is not among the default columns, because it cannot be read, listed or lined up.
-	WarnLeftOut = "left-out"
+	WarnLeftOut = diag.LeftOut
 	// WarnFillMask: a v2 fill_value of zero makes every zero of a column null.
-	WarnFillMask = "fill-mask"
+	WarnFillMask = diag.FillMask
 	// WarnUndecodedUnits: a column's units look like a time but cannot be decoded, so it stays a number.
-	WarnUndecodedUnits = "undecoded-units"
+	WarnUndecodedUnits = diag.UndecodedUnits
 	// WarnIndexStale: chunks were scanned because the index no longer describes them.
-	WarnIndexStale = "index-stale"
+	WarnIndexStale = diag.IndexStale
 	// WarnIndexUnused: an index is missing, damaged, too new or of no use, and was passed over.
-	WarnIndexUnused = "index-unused"
+	WarnIndexUnused = diag.IndexUnused
 )
-
-// warnings is a list without repeats, safe for concurrent use.
-type warnings struct {
-	mu   sync.Mutex
-	list []Warning
-	seen map[Warning]bool
-}
-
-func (ws *warnings) add(code, format string, args ...any) {
-	w := Warning{Code: code, Message: fmt.Sprintf(format, args...)}
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	if ws.seen == nil {
-		ws.seen = map[Warning]bool{}
-	}
-	if !ws.seen[w] {
-		ws.seen[w], ws.list = true, append(ws.list, w)
-	}
-}
-
-func (ws *warnings) all() []Warning {
-	ws.mu.Lock()
-	defer ws.mu.Unlock()
-	return slices.Clone(ws.list)
-}
 
 // Stats counts the work of a query, its planning included.
 type Stats struct {

@@ -6,6 +6,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/zarrq/zarrq/reader/internal/op"
+	"github.com/zarrq/zarrq/reader/internal/scan"
 )
 
 // Rows is the result of a query as a stream of Arrow batches, none of them
@@ -13,21 +16,15 @@ import (
 // Progress may be called from any goroutine, the other methods from one at a time.
 type Rows struct {
 	refs    atomic.Int64
-	scan    *scan
-	source  batchSource // nil once it has ended
+	plan    *Plan
+	scan    *scan.Scan
+	source  *op.Stream // nil once it has ended
 	current arrow.RecordBatch
 	rows    atomic.Int64
 	err     error
 }
 
 var _ array.RecordReader = (*Rows)(nil)
-
-// A batchSource makes the batches of a result.
-type batchSource interface {
-	// next returns a batch that the caller owns, or nil at the end.
-	next() (arrow.RecordBatch, error)
-	close()
-}
 
 // Scan plans a query and starts it. The order of the rows follows the shards,
 // chunks and cells of the From array, and is the same on every run. Across
@@ -46,30 +43,22 @@ func (p *Plan) Scan(ctx context.Context) (*Rows, error) {
 	if err != nil {
 		return nil, err
 	}
-	var source batchSource
-	switch {
-	case p.grouping != nil:
-		source, err = newAggregateSource(s)
-	case p.order != nil:
-		source, err = newTopSource(s)
-	default:
-		source, err = newRowSource(s)
-	}
+	source, err := op.NewStream(s, p.schema)
 	if err != nil {
-		s.cancel()
+		s.Stop()
 		return nil, err
 	}
-	return newRows(s, source), nil
+	return p.newRows(s, source), nil
 }
 
-func newRows(s *scan, source batchSource) *Rows {
-	r := &Rows{scan: s, source: source}
+func (p *Plan) newRows(s *scan.Scan, source *op.Stream) *Rows {
+	r := &Rows{plan: p, scan: s, source: source}
 	r.refs.Store(1)
 	return r
 }
 
 // Schema returns the columns of every batch.
-func (r *Rows) Schema() *arrow.Schema { return r.scan.schema }
+func (r *Rows) Schema() *arrow.Schema { return r.plan.schema }
 
 // Next moves to the next batch. It reports false at the end or on an error, and has then freed everything.
 func (r *Rows) Next() bool {
@@ -77,7 +66,8 @@ func (r *Rows) Next() bool {
 	if r.source == nil {
 		return false
 	}
-	if r.current, r.err = r.source.next(); r.current == nil {
+	if r.current, r.err = r.source.Next(); r.current == nil {
+		r.err = r.plan.ds.env.ClosedOr(r.err)
 		r.stop()
 		return false
 	}
@@ -114,21 +104,21 @@ func (r *Rows) releaseBatch() {
 
 func (r *Rows) stop() {
 	if r.source != nil {
-		r.source.close()
+		r.source.Close()
 		r.source = nil
-		r.scan.cancel()
+		r.scan.Stop()
 	}
 }
 
 // Stats returns the work done so far.
 func (r *Rows) Stats() Stats {
-	stats := r.scan.stats()
+	stats := r.plan.stats(r.scan)
 	stats.Rows = r.rows.Load()
 	return stats
 }
 
 // Warnings returns the plan's warnings, and those of the scan so far.
-func (r *Rows) Warnings() []Warning { return r.scan.allWarnings() }
+func (r *Rows) Warnings() []Warning { return r.plan.allWarnings(r.scan) }
 
 // Progress returns how many of the plan's chunks are dealt with, and how many there are at most.
-func (r *Rows) Progress() (done, total int64) { return r.scan.progress() }
+func (r *Rows) Progress() (done, total int64) { return r.scan.Progress(), r.plan.Chunks() }

@@ -77,7 +77,7 @@ func TestGridsAreNeverCrossed(t *testing.T) {
 	ds := open(t, storeOf(t, plane("u", "y xf", 1, 3), plane("v", "yf x", 2, 2), line("depth", "x", []int32{5, 6})))
 	for _, q := range []reader.Query{{}, query("u, v", ""), query("depth", "yf = 0"), {From: "u", Select: []string{"depth"}}, query("count(*)", "")} {
 		_, err := ds.Plan(t.Context(), q)
-		wantError(t, err, reader.ErrQuery, "--from")
+		wantError(t, err, reader.ErrQuery, "Query.From")
 	}
 	wantRows(t, ds, reader.Query{From: "v", Select: []string{"depth"}}, "5; 6; 5; 6")
 	wantNames(t, collect(t, ds, query("", "v > 0")), "yf x depth v")
@@ -108,7 +108,7 @@ func TestUnnamedDimensions(t *testing.T) {
 	wantNames(t, collect(t, ds, reader.Query{From: "square"}), "p dim_1 square")
 	for _, selected := range []string{"a, c", "a, lat", "dim_1"} {
 		_, err := ds.Plan(t.Context(), query(selected, ""))
-		wantError(t, err, reader.ErrQuery, "--from")
+		wantError(t, err, reader.ErrQuery, "Query.From")
 	}
 	wantRows(t, open(t, store, reader.WithDims("lon", "lat")), query("a", "lat = 10 AND lon = 40"), "2")
 	wantNames(t, collect(t, open(t, store, reader.WithGroup("c")), reader.Query{}), "dim_0 dim_1 value")

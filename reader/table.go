@@ -12,8 +12,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/internal/names"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/diag"
+	"github.com/zarrq/zarrq/reader/internal/op"
 	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
@@ -31,33 +34,23 @@ func (ds *Dataset) Collect(ctx context.Context, q Query) (*Table, error) {
 		return nil, err
 	}
 	const advice = "narrow the query, or read it in batches with Scan"
-	if p.isBox() && p.grouping == nil { // the number of rows is known
-		rows := p.layout.hull.Len()
-		if p.limit > 0 {
-			rows = min(rows, p.limit)
-		}
-		if need := region.Mul(rows, p.rowBytes()); need > ds.memory {
-			return nil, ds.memoryError("the rows", need, advice)
-		}
+	memory := ds.env.Options.Memory
+	if err := memory.Check(region.Mul(op.LeastRows(p.plan), p.plan.RowBytes()), "the rows", advice); err != nil {
+		return nil, err
 	}
 	rows, err := p.Scan(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Release()
-	return collect(rows, math.MaxInt, func(need int64) error {
-		if need > ds.memory {
-			return ds.memoryError("the rows found so far", need, advice)
-		}
-		return nil
-	})
+	return collect(rows, math.MaxInt, func(need int64) error { return memory.Check(need, "the rows found so far", advice) })
 }
 
 // CollectRows copies the first limit rows of r, or all if limit is 0, with no
 // memory budget. The columns must have types that this package returns. It does not release r.
 func CollectRows(r array.RecordReader, limit int) (*Table, error) {
 	if limit < 0 {
-		return nil, queryErrorf("the limit cannot be negative: %d", limit)
+		return nil, diag.Queryf("the limit cannot be negative: %d", limit)
 	}
 	if limit == 0 {
 		limit = math.MaxInt
@@ -71,7 +64,7 @@ func collect(r array.RecordReader, limit int, check func(bytes int64) error) (*T
 	for i, field := range fields {
 		kind, err := vec.KindOf(field.Type)
 		if err != nil {
-			return nil, queryErrorf("column %q: %w", field.Name, err)
+			return nil, diag.Queryf("column %q: %w", field.Name, err)
 		}
 		vectors[i] = vec.New(vec.Heap, kind, 0)
 	}
@@ -130,7 +123,7 @@ func (t *Table) Column(name string) (*Column, error) {
 	known := t.Names()
 	name, err := names.Resolve(name, known)
 	if err != nil {
-		return nil, queryError{err}
+		return nil, diag.Query(err)
 	}
 	return t.Columns[slices.Index(known, name)], nil
 }
@@ -148,7 +141,7 @@ func completeAs[T any](t *Table, name string, get func(*Column) ([]T, error)) ([
 	return columnAs(t, name, func(c *Column) ([]T, error) {
 		values, err := get(c)
 		if err == nil && slices.Contains(c.Missing, true) {
-			return nil, queryErrorf("column %q has nulls: filter them out, or read it with Table.Column and look at its Missing", c.Name)
+			return nil, diag.Queryf("column %q has nulls: filter them out, or read it with Table.Column and look at its Missing", c.Name)
 		}
 		return values, err
 	})
@@ -183,14 +176,14 @@ func (t *Table) String() string {
 	for i := range min(t.Len(), shown) {
 		row := make([]string, len(t.Columns))
 		for k, c := range t.Columns {
-			if row[k] = shorten(c.Text(i), 40); c.isMissing(i) {
+			if row[k] = display.Shorten(c.Text(i), 40); c.isMissing(i) {
 				row[k] = "null"
 			}
 		}
 		rows = append(rows, row)
 	}
 	var b strings.Builder
-	if writeRows(&b, "", rows); t.Len() > shown {
+	if display.WriteRows(&b, "", rows); t.Len() > shown {
 		fmt.Fprintf(&b, "... %d rows in all", t.Len())
 	}
 	return strings.TrimSuffix(b.String(), "\n")

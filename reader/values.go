@@ -12,6 +12,7 @@ import (
 	"github.com/zarrq/zarrq/internal/exact"
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/diag"
 )
 
 // A Column holds values as a plain Go slice.
@@ -104,7 +105,7 @@ func (c *Column) Len() int {
 func (c *Column) isMissing(i int) bool { return i < len(c.Missing) && c.Missing[i] }
 
 func (c *Column) typeError(want string) error {
-	return queryErrorf("column %q holds %T, which cannot be read as %s", c.Name, c.Values, want)
+	return diag.Queryf("column %q holds %T, which cannot be read as %s", c.Name, c.Values, want)
 }
 
 // Float64s returns numbers, or bools as 0 and 1, with NaN for null. It is
@@ -175,7 +176,7 @@ func convertExactly[D int64 | float64, S kernel.Number](c *Column, values []S) (
 		if out[i], same = exact.As[D](exact.From(x)); !same && exact.IsFloat[D]() && exact.IsFloat[S]() {
 			out[i] = D(x) // NaN
 		} else if !same {
-			return nil, queryErrorf("column %q holds %v, which no %T equals; Values has it exactly", c.Name, x, out[i])
+			return nil, diag.Queryf("column %q holds %v, which no %T equals; Values has it exactly", c.Name, x, out[i])
 		}
 	}
 	return out, nil

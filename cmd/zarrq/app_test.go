@@ -35,7 +35,7 @@ func TestWrongCallsAndFailures(t *testing.T) {
 		{"query s.zarr --wehre x", "wehre", cli.ExitUsage},
 		{"query s.zarr -w x>>1", "x>>1\n    ^", cli.ExitUsage},
 		{"query s.zarr -s bgi", "big", cli.ExitUsage},
-		{"query s.zarr -s v --order-by v", "limit", cli.ExitUsage},
+		{"query s.zarr -s v --having v>1", "--where filters rows", cli.ExitUsage},
 		{"query s.zarr -s v --partition 0/2 --limit 0", "partition", cli.ExitUsage},
 		{"query s.zarr --partition 2/2", "I/N", cli.ExitUsage},
 		{"query s.zarr --limit -1", "0 or more", cli.ExitUsage},

@@ -12,21 +12,22 @@ import (
 
 // queryFlags are the flags of query and explain.
 type queryFlags struct {
-	from, orderBy   string
-	selects, wheres []string
-	limit           cli.Count
-	partition       partition
-	result          cli.ResultFlags
-	dictionary      bool
+	from, orderBy            string
+	selects, wheres, havings []string
+	limit                    cli.Count
+	partition                partition
+	result                   cli.ResultFlags
+	dictionary               bool
 }
 
 func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 	q := new(queryFlags)
 	f := cmd.Flags()
 	f.Var(cli.Single(&q.from), "from", "take the rows from the cells of this `ARRAY`")
-	f.StringArrayVarP(&q.selects, "select", "s", nil, "`LIST` of columns, date parts and aggregates (default: the main grid's columns)")
+	f.StringArrayVarP(&q.selects, "select", "s", nil, "`LIST` of columns, expressions and aggregates (default: the main grid's columns)")
 	f.StringArrayVarP(&q.wheres, "where", "w", nil, "keep the rows that pass this `FILTER`; several are joined by AND")
-	f.Var(cli.Single(&q.orderBy), "order-by", "sort by this `KEY`: a selected column, then maybe desc; needs --limit or an aggregate")
+	f.StringArrayVar(&q.havings, "having", nil, "keep the groups that pass this `TEST` of aggregates; several are joined by AND")
+	f.Var(cli.Single(&q.orderBy), "order-by", "sort by this `LIST` of keys, each of which may end in desc")
 	f.VarP(&q.limit, "limit", "n", "stop after `N` rows")
 	f.Var(&q.partition, "partition", "give only part `I/N` of the rows, with I from 0")
 	cli.ChoiceFlag(cmd, &q.result.Format, "format", "f", "write in this `FORMAT`", cli.FormatTable, cli.FormatCSV, cli.FormatJSONL, cli.FormatArrow, cli.FormatFeather, cli.FormatParquet, cli.FormatPNG)
@@ -34,7 +35,7 @@ func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 	cli.StatsFlag(cmd, &q.result.Stats)
 	f.BoolVar(&q.result.CSVVerbatim, "csv-verbatim", false, "put no ' before CSV text that a spreadsheet would run as a formula")
 	f.BoolVar(&q.dictionary, "dictionary", false, "dictionary-encode dimension columns in Arrow output")
-	cli.CompleteFlags(cmd, a.completeColumns, "from", "select", "where", "order-by")
+	cli.CompleteFlags(cmd, a.completeColumns, "from", "select", "where", "having", "order-by")
 	cli.CompleteFlags(cmd, cobra.NoFileCompletions, "limit", "partition")
 	return q
 }
@@ -46,17 +47,26 @@ func (q *queryFlags) query() (reader.Query, error) {
 		// The library takes 0 as no limit. With --limit 0 the plan is not run.
 		query.Limit = max(q.limit.Value, 1)
 	}
-	for i, text := range q.wheres {
-		where, err := filter.Parse(text)
+	var err error
+	if query.Where, err = parseAll(q.wheres); err == nil {
+		query.Having, err = parseAll(q.havings)
+	}
+	return query, err
+}
+
+// parseAll returns the filter that is true where all of texts are.
+func parseAll(texts []string) (all filter.Expr, err error) {
+	for i, text := range texts {
+		one, err := filter.Parse(text)
 		if err != nil {
-			return query, err
+			return all, err
 		}
 		if i > 0 {
-			where = filter.And(query.Where, where)
+			one = filter.And(all, one)
 		}
-		query.Where = where
+		all = one
 	}
-	return query, nil
+	return all, nil
 }
 
 func (q *queryFlags) wantsNoRows() bool { return q.limit.Given && q.limit.Value == 0 }
@@ -81,8 +91,12 @@ Filters are written as in SQL:
   during(time, '2020-07')    nearest(lat, 48.85)    lon_between(lon, -10, 10)
 and are joined by AND, OR, NOT and brackets.
 
---select also takes count, sum, mean, min, max, std, date parts and AS. Beside
-an aggregate, the other items are the group keys.`,
+Wherever a column may stand, so may an expression:
+  t2m - 273.15    hypot(u, v)    date_trunc('day', time)    t2m - shift(t2m, time, 1)
+
+--select also takes AS and aggregates: count, sum, mean, min, max, std, var,
+median, quantile, arg_min, arg_max, corr and regr_slope. Beside an aggregate,
+the other items are the group keys.`,
 		Example: `  zarrq query era5.zarr --select time,t2m --where "nearest(lat, 48.85) AND nearest(lon, 2.35)"
   zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
   zarrq query era5.zarr --select "year(time) AS year, mean(t2m)" --format csv

@@ -31,17 +31,17 @@ var (
 	rankSeed = maphash.String(textSeed, "")
 )
 
-// hash returns the hashes of the tuples from first up to end.
-func (t *table) hash(keys []vec.Keys, first, end int) []uint64 {
-	t.hashes = slices.Grow(t.hashes[:0], end-first)[:end-first]
+// hash returns the hashes of n tuples.
+func (t *table) hash(keys []vec.Keys, n int) []uint64 {
+	t.hashes = slices.Grow(t.hashes[:0], n)[:n]
 	clear(t.hashes)
 	for _, k := range keys {
-		for i, null := range k.Null[first:end] {
+		for i, null := range k.Null[:n] {
 			var word uint64
 			if !null && k.Kind == vec.Text {
-				word = maphash.String(textSeed, k.Text[first+i])
+				word = maphash.String(textSeed, k.Text[i])
 			} else if !null {
-				word = k.Rank[first+i]
+				word = k.Rank[i]
 			}
 			high, low := bits.Mul64(t.hashes[i]^word^rankSeed, 0x9e3779b97f4a7c15)
 			t.hashes[i] = high ^ low
@@ -82,27 +82,13 @@ func (t *table) enter(c *cell, hash uint64) {
 	}
 }
 
-// enterSlots enters the slots that were made elsewhere than in Assign, and reports whether their keys all differ.
-func (g *Groups) enterSlots() bool {
-	t := &g.table
-	if t.cells == nil {
-		t.cells = make([]cell, 16)
-	}
-	for _, hash := range t.hash(g.Keys, t.entered, g.Len()) {
-		c := g.find(hash, g.Keys, t.entered)
-		if c.slot != 0 {
-			return false
-		}
-		t.enter(c, hash)
-	}
-	return true
-}
-
 // Assign finds or makes the slot of each of the n tuples in keys, and appends
 // segments that tie them to it. Equal neighbours cost one lookup.
 func (g *Groups) Assign(segs []vec.Segment, keys []vec.Keys, n int) []vec.Segment {
-	g.enterSlots()
-	hashes := g.table.hash(keys, 0, n)
+	if g.table.cells == nil {
+		g.table.cells = make([]cell, 16)
+	}
+	hashes := g.table.hash(keys, n)
 	for row := 0; row < n; {
 		end := row + 1
 		for end < n && hashes[end] == hashes[row] && sameTuple(keys, row, keys, end) {
@@ -118,7 +104,7 @@ func (g *Groups) Assign(segs []vec.Segment, keys []vec.Keys, n int) []vec.Segmen
 		segs = append(segs, vec.Segment{Row: row, Len: end - row, At: slot})
 		row = end
 	}
-	g.Resize(g.table.entered)
+	g.States.Resize(g.table.entered)
 	return segs
 }
 

@@ -1,97 +1,98 @@
 package agg
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/zarrq/zarrq/internal/vec"
 )
 
-// Groups is a partial result: for each slot a tuple of keys, a number of rows
-// and the state of each measured column.
+// Groups gives each distinct tuple of keys a slot, in the order in which they appear.
 type Groups struct {
 	Keys   []vec.Keys
-	Rows   []int64
-	States []State
+	States *States
 
-	table    table // filled on demand
+	table    table
 	keyBytes int64
 }
 
-// Empty returns groups with the keys and states of g, and no slot.
-func (g *Groups) Empty() *Groups {
-	e := &Groups{Keys: make([]vec.Keys, len(g.Keys)), States: make([]State, len(g.States))}
-	for i, k := range g.Keys {
-		e.Keys[i].Kind = k.Kind
+// NewGroups returns groups with keys of these kinds, which must be ordered, and no slot.
+func (s *Spec) NewGroups(keys []vec.Kind) *Groups {
+	g := &Groups{Keys: make([]vec.Keys, len(keys)), States: s.NewStates(0)}
+	for i, kind := range keys {
+		g.Keys[i].Kind = kind
 	}
-	for i, s := range g.States {
-		e.States[i] = State{Kind: s.Kind, Funcs: s.Funcs}
-	}
-	return e
+	return g
 }
+
+// Counting is the spec of no aggregates, whose states only count rows.
+var Counting = &Spec{columns: []vec.Kind{vec.Int64}}
 
 // Len returns the number of slots.
-func (g *Groups) Len() int { return len(g.Rows) }
+func (g *Groups) Len() int { return g.States.Len() }
 
-// Resize makes the number of slots n, and leaves their keys to the caller.
-func (g *Groups) Resize(n int) {
-	resize(&g.Rows, n, true)
-	for i := range g.States {
-		g.States[i].Resize(n)
-	}
-}
+// Spec returns the spec of the states.
+func (g *Groups) Spec() *Spec { return g.States.spec }
 
-// SlotBytes returns about how much memory a slot takes, without its keys.
-func (g *Groups) SlotBytes() int64 {
-	n := int64(8)
-	for i := range g.States {
-		n += g.States[i].SlotBytes()
-	}
-	return n
-}
-
-// Bytes returns about how much memory g holds.
+// Bytes returns about how much memory g holds, with the room that it has to grow.
 func (g *Groups) Bytes() int64 {
-	return int64(g.Len())*g.SlotBytes() + g.table.bytes() + 2*g.keyBytes
+	return 2*(int64(g.Len())*g.Spec().SlotBytes()+g.keyBytes) + g.table.bytes()
 }
 
-// CountRows adds the rows of segs to the slots at their places.
-func (g *Groups) CountRows(segs []vec.Segment) {
-	for _, seg := range segs {
-		if seg.Step == 0 {
-			g.Rows[seg.At] += int64(seg.Len)
-			continue
-		}
-		for i := range g.Rows[seg.At : seg.At+seg.Len] {
-			g.Rows[seg.At+i]++
-		}
+// GroupBytes returns about how much memory one more group would take.
+func (g *Groups) GroupBytes() int64 {
+	n := g.Spec().SlotBytes() + 32
+	for _, k := range g.Keys {
+		n += 1 + max(k.Kind.Bytes(), 8)
 	}
-}
-
-// MergeSlots takes the slots of src, as the rows of segs, into the slots at their places.
-func (g *Groups) MergeSlots(src *Groups, segs []vec.Segment) {
-	for _, seg := range segs {
-		for i, n := range src.Rows[seg.Row : seg.Row+seg.Len] {
-			g.Rows[seg.At+i*seg.Step] += n
-		}
-	}
-	for i := range g.States {
-		g.States[i].Merge(&src.States[i], segs)
-	}
+	return 2 * n
 }
 
 // Merge takes in src, matching slots by their keys.
 func (g *Groups) Merge(src *Groups) {
-	g.MergeSlots(src, g.Assign(nil, src.Keys, src.Len()))
+	g.States.Merge(src.States, g.Assign(nil, src.Keys, src.Len()))
 }
 
-// Order returns the slots that have rows, sorted by their keys with nulls last.
-func (g *Groups) Order() []int {
-	order := make([]int, 0, g.Len())
-	for slot, n := range g.Rows {
-		if n > 0 {
-			order = append(order, slot)
+// Batch returns a copy of n slots from first on: the keys, and then the columns of the states. It must be released.
+func (g *Groups) Batch(first, n int) *vec.Batch {
+	b := &vec.Batch{Len: n}
+	for _, k := range g.Keys {
+		part := vec.Keys{Kind: k.Kind, Null: k.Null[first:][:n]}
+		if k.Kind == vec.Text {
+			part.Text = k.Text[first:][:n]
+		} else {
+			part.Rank = k.Rank[first:][:n]
 		}
+		b.Columns = append(b.Columns, part.Vector(vec.Scratch))
+	}
+	for _, c := range g.States.Columns() {
+		b.Columns = append(b.Columns, c.Slice(vec.Scratch, first, n))
+	}
+	return b
+}
+
+// MergeBatch takes in rows of the form that [Groups.Batch] returns.
+func (g *Groups) MergeBatch(b *vec.Batch) {
+	keys := make([]vec.Keys, len(g.Keys))
+	for i := range keys {
+		keys[i].Set(&b.Columns[i])
+	}
+	g.States.Merge(g.Spec().StatesOf(b.Columns[len(keys):], b.Len), g.Assign(nil, keys, b.Len))
+}
+
+// KeyKinds returns the kinds of the keys.
+func (g *Groups) KeyKinds() []vec.Kind {
+	kinds := make([]vec.Kind, len(g.Keys))
+	for i, k := range g.Keys {
+		kinds[i] = k.Kind
+	}
+	return kinds
+}
+
+// Order returns the slots, sorted by their keys with nulls last.
+func (g *Groups) Order() []int {
+	order := make([]int, g.Len())
+	for slot := range order {
+		order[slot] = slot
 	}
 	slices.SortFunc(order, func(a, b int) int {
 		for i := range g.Keys {
@@ -106,34 +107,5 @@ func (g *Groups) Order() []int {
 
 // Fits reports whether other has the keys and states of g.
 func (g *Groups) Fits(other *Groups) bool {
-	return slices.EqualFunc(g.Keys, other.Keys, func(a, b vec.Keys) bool { return a.Kind == b.Kind }) &&
-		slices.EqualFunc(g.States, other.States, func(a, b State) bool { return a.Kind == b.Kind && a.Funcs == b.Funcs })
-}
-
-// Check returns an error unless g, which was read from outside, is safe to use.
-func (g *Groups) Check() error {
-	want := g.Empty()
-	want.Resize(g.Len())
-	ok := true
-	for _, k := range g.Keys {
-		values := len(k.Rank)
-		if k.Kind == vec.Text {
-			values = len(k.Text)
-		}
-		ok = ok && k.Kind <= vec.Text && k.Kind.IsOrdered() && k.Len() == g.Len() && values == g.Len()
-	}
-	for i := range g.States {
-		ok = ok && g.States[i].lengths() == want.States[i].lengths()
-	}
-	if !ok || !g.enterSlots() {
-		return errors.New("its columns do not agree")
-	}
-	return nil
-}
-
-func (s *State) lengths() [11]int {
-	return [...]int{
-		len(s.Count), len(s.Sum), len(s.Lost), len(s.High), len(s.Low), len(s.Mean), len(s.Squares),
-		len(s.Least), len(s.Greatest), len(s.LeastText), len(s.GreatestText),
-	}
+	return slices.Equal(g.KeyKinds(), other.KeyKinds()) && g.Spec().Equal(other.Spec())
 }

@@ -15,14 +15,13 @@ var messageWord = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // withFlags returns a message of the library with flags in place of Go names.
-// A name stays if the message already has its flag.
 func (c *Console) withFlags(message string) string {
 	return messageWord().ReplaceAllStringFunc(message, func(word string) string {
 		name := word
 		for _, prefix := range [...]string{"reader.", "zarr.", "cloud."} {
 			name = strings.TrimPrefix(name, prefix)
 		}
-		if flag, ok := c.flagOf[name]; ok && !strings.Contains(message, flag) {
+		if flag, ok := c.flagOf[name]; ok {
 			return flag
 		}
 		return word

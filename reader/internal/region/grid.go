@@ -1,6 +1,7 @@
 package region
 
 import (
+	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
@@ -35,11 +36,47 @@ func (g *Grid) Blocks(block []int64) []int64 {
 	return counts
 }
 
+// ChunkAt returns the index, along dimension d, of the chunks that hold a position.
+func (g *Grid) ChunkAt(d int, pos int64) int64 { return pos / g.Chunk[d] }
+
+// Start returns the first position, along dimension d, of the chunks with an index.
+func (g *Grid) Start(d int, index int64) int64 { return index * g.Chunk[d] }
+
+// Extent returns the positions, along dimension d, of the chunks with an index.
+func (g *Grid) Extent(d int, index int64) coords.Range {
+	start := g.Start(d, index)
+	return coords.Range{Start: start, End: min(Add(start, g.Chunk[d]), g.Shape[d])}
+}
+
+// Touched returns the indexes, along dimension d, of the chunks that hold any of some positions.
+func (g *Grid) Touched(d int, positions coords.Set) coords.Set { return positions.Coarsen(g.Chunk[d]) }
+
+// CellsOf returns how many cells of the grid the chunk at index holds.
+func (g *Grid) CellsOf(index []int64) int64 {
+	cells := int64(1)
+	for d, i := range index {
+		extent := g.Extent(d, i)
+		cells *= extent.End - extent.Start
+	}
+	return cells
+}
+
+// Ordinal returns a number that orders the chunk at index as a scan does: by shard, and then within it.
+func (g *Grid) Ordinal(index []int64) int64 {
+	var shard, inner, perShard int64 = 0, 0, 1
+	for d, i := range index {
+		n := min(g.Shard[d]/g.Chunk[d], (g.Shape[d]-1)/g.Chunk[d]+1)
+		shard = shard*((g.Shape[d]-1)/g.Shard[d]+1) + i/n
+		inner, perShard = inner*n+i%n, perShard*n
+	}
+	return shard*perShard + inner
+}
+
 // Bounds sets lo and hi to the positions that the chunk at index spans.
 func (g *Grid) Bounds(index, lo, hi []int64) {
 	for d, i := range index {
-		lo[d] = i * g.Chunk[d]
-		hi[d] = min(Add(lo[d], g.Chunk[d]), g.Shape[d])
+		extent := g.Extent(d, i)
+		lo[d], hi[d] = extent.Start, extent.End
 	}
 }
 

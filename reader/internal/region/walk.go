@@ -83,8 +83,8 @@ type level struct {
 // Walk visits the chunks that r touches, each cut into pieces of the given shape.
 func (g *Grid) Walk(r *Region, piece []int64) *Walker { return g.walk(r, piece, nil, nil) }
 
-// Walk is [Grid.Walk] for chunks number from up to to.
-func (c *Chunks) Walk(from, to int64, piece []int64) *Walker {
+// Walk is [Grid.Walk] for the cells of chunks number from up to to that are also in part.
+func (c *Chunks) Walk(part *Region, from, to int64, piece []int64) *Walker {
 	if from >= to {
 		return c.grid.Walk(None, piece)
 	}
@@ -95,7 +95,7 @@ func (c *Chunks) Walk(from, to int64, piece []int64) *Walker {
 	if to < c.len {
 		stop = c.path(to)
 	}
-	return c.grid.walk(c.region, piece, start, stop)
+	return c.grid.walk(And(part, c.region), piece, start, stop)
 }
 
 func (g *Grid) walk(r *Region, piece, start, stop []int64) *Walker {

@@ -1,0 +1,6 @@
+// Package catalog sees a Zarr group as columns, dimensions and axes.
+//
+// A [Catalog] is opened once for a dataset. It gives each query a [Schema], in
+// which names are resolved, and loads each coordinate into an [Axis] on first use.
+// It knows nothing of queries.
+package catalog

@@ -1,0 +1,187 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zarrq/zarrq/internal/display"
+	"github.com/zarrq/zarrq/internal/names"
+	"github.com/zarrq/zarrq/reader/internal/diag"
+)
+
+// A Schema holds the names that a query can use: arrays and dimensions. It must not be changed.
+type Schema struct {
+	Arrays []*Column // sorted by name
+	ByName map[string]*Column
+	Dims   []string             // in order of first use
+	Along  map[string][]*Column // the arrays on each dimension
+	// Helpers holds the names of bounds and grid mappings, which are not shown by default.
+	Helpers map[string]bool
+
+	catalog *Catalog
+	owners  map[string]*Column // from a bounds array to the array that it bounds
+}
+
+func newSchema(c *Catalog, arrays []*Column) *Schema {
+	s := &Schema{
+		catalog: c, Arrays: arrays, ByName: make(map[string]*Column, len(arrays)),
+		Along: map[string][]*Column{}, owners: map[string]*Column{}, Helpers: map[string]bool{},
+	}
+	for _, col := range arrays {
+		s.ByName[col.Name] = col
+		if col.Err != nil {
+			continue
+		}
+		for _, dim := range col.Dims {
+			if s.Along[dim] == nil {
+				s.Dims = append(s.Dims, dim)
+			}
+			s.Along[dim] = append(s.Along[dim], col)
+		}
+		attrs := col.Array.Attrs()
+		for _, key := range [...]string{"bounds", "climatology"} {
+			if bounds, ok := attrs[key].(string); ok && bounds != col.Name {
+				s.owners[bounds], s.Helpers[bounds] = col, true
+			}
+		}
+		mappings, _ := attrs["grid_mapping"].(string)
+		for word := range strings.FieldsSeq(mappings) {
+			// The long form is "mapping: coordinate coordinate mapping: ...".
+			if name, long := strings.CutSuffix(word, ":"); long || !strings.Contains(mappings, ":") {
+				s.Helpers[name] = true
+			}
+		}
+	}
+	return s
+}
+
+// A Ref is what a name stands for: a dimension, with its coordinate if it has one, or another array.
+type Ref struct {
+	Name   string
+	IsDim  bool
+	Column *Column
+}
+
+// Resolve finds a name as typed. Its error is about the query.
+func (s *Schema) Resolve(typed string) (Ref, error) {
+	name := typed
+	if s.ByName[name] == nil && s.Along[name] == nil {
+		known := make([]string, 0, len(s.Arrays)+len(s.Dims))
+		for _, col := range s.Arrays {
+			known = append(known, col.Name)
+		}
+		for _, dim := range s.Dims {
+			if s.ByName[dim] == nil {
+				known = append(known, dim)
+			}
+		}
+		var err error
+		if name, err = names.Resolve(typed, known); err != nil {
+			return Ref{}, diag.Query(s.withHint(err))
+		}
+	}
+	col := s.ByName[name]
+	return Ref{Name: name, IsDim: col == nil || col.IsCoordinate(), Column: col}, nil
+}
+
+// withHint says where else the arrays may be.
+func (s *Schema) withHint(err error) error {
+	switch groups := s.catalog.Groups; {
+	case s.catalog.Unlisted != nil:
+		return fmt.Errorf("%w (the store cannot be listed, so name an array, spelt exactly)", err)
+	case len(groups) > 0:
+		return fmt.Errorf("%w (WithGroup opens a subgroup: %s)", err, display.Abridge(groups))
+	}
+	return err
+}
+
+// Widest returns the first of arrays that all the others fit and that has all of dims, or nil.
+func Widest(arrays []*Column, dims []string) *Column {
+	var best *Column
+	for _, col := range arrays {
+		if best == nil || len(col.Dims) > len(best.Dims) {
+			best = col
+		}
+	}
+	if best == nil || !(&Column{Dims: dims}).Fits(best) || slices.ContainsFunc(arrays, func(c *Column) bool { return !c.Fits(best) }) {
+		return nil
+	}
+	return best
+}
+
+// MainGrid returns the variable whose dimensions include those of every other.
+func (s *Schema) MainGrid() (*Column, error) {
+	if s.catalog.Unlisted != nil {
+		return nil, fmt.Errorf("%w; name the arrays to read in the query", s.catalog.Unlisted)
+	}
+	var variables, coordinates []*Column
+	var unreadable error
+	for _, col := range s.Arrays {
+		switch {
+		case col.Err != nil:
+			unreadable = col.Err
+		case col.IsCoordinate():
+			coordinates = append(coordinates, col)
+		case !s.Helpers[col.Name]:
+			variables = append(variables, col)
+		}
+	}
+	if len(variables) == 0 && unreadable != nil {
+		return nil, unreadable
+	}
+	if len(variables) == 0 {
+		variables = coordinates
+	}
+	if len(variables) == 0 {
+		return nil, diag.Query(s.withHint(errors.New("this group holds no array")))
+	}
+	main := Widest(variables, nil)
+	if main == nil {
+		return nil, GridError("the arrays have no grid in common", variables)
+	}
+	for _, col := range variables {
+		if err := col.CheckLengths(main); err != nil && s.IsPyramid() {
+			return nil, GridError("the levels of this image have different sizes", variables)
+		} else if err != nil {
+			return nil, fmt.Errorf("%w; Query.From or Query.Select reads one of them", err)
+		}
+	}
+	return main, nil
+}
+
+// IsPyramid reports whether the group is an OME-Zarr image, whose levels differ in size by design.
+func (s *Schema) IsPyramid() bool {
+	if s.catalog.Root.Group == nil {
+		return false
+	}
+	attrs := s.catalog.Root.Group.Attrs()
+	return attrs["multiscales"] != nil || attrs["ome"] != nil
+}
+
+// GridError lists one array of each grid.
+func GridError(problem string, arrays []*Column) error {
+	var grids []*Column
+	seen := map[string]bool{}
+	for _, col := range arrays {
+		if grid := strings.TrimPrefix(col.String(), col.Name); !seen[grid] {
+			seen[grid], grids = true, append(grids, col)
+		}
+	}
+	return diag.Queryf("%s: %s; choose the array whose cells are the rows with Query.From", problem, display.Abridge(grids))
+}
+
+// Length returns the length of a dimension in a query that names no array.
+func (s *Schema) Length(dim Ref) (int64, error) {
+	if dim.Column != nil {
+		return dim.Column.Shape[0], nil
+	}
+	arrays := s.Along[dim.Name]
+	lengthIn := func(c *Column) int64 { return c.Shape[slices.Index(c.Dims, dim.Name)] }
+	n := lengthIn(arrays[0])
+	if slices.ContainsFunc(arrays, func(c *Column) bool { return lengthIn(c) != n }) {
+		return 0, GridError(fmt.Sprintf("dimension %q has several lengths", dim.Name), arrays)
+	}
+	return n, nil
+}

@@ -1,0 +1,124 @@
+package index
+
+import (
+	"slices"
+	"time"
+
+	"github.com/zarrq/zarrq/internal/meter"
+	"github.com/zarrq/zarrq/internal/settle"
+	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/plan"
+	"github.com/zarrq/zarrq/reader/internal/region"
+	"github.com/zarrq/zarrq/reader/internal/scan"
+)
+
+// skipCurrent empties the pieces that the index describes as they are, and returns how many others there are.
+func skipCurrent(t *scan.Task) (stale int64, err error) {
+	stale = int64(len(t.Pieces))
+	x := t.Scan.Index(t.Scan.Plan.From)
+	if x == nil {
+		return stale, nil
+	}
+	chunks := make([][]int64, len(t.Pieces))
+	for i, p := range t.Pieces {
+		chunks[i] = p.Index
+	}
+	current, err := x.Current(t, chunks)
+	for i := range current {
+		if current[i] {
+			t.Pieces[i].Region = region.None
+			stale--
+		}
+	}
+	return stale, err
+}
+
+// A segmentSink adds the chunks of a task to a segment.
+type segmentSink struct {
+	builder *pageindex.Builder
+	kind    pageindex.Kind
+	values  *plan.Operand
+	stamps  []uint64 // by piece
+	key     []byte
+	ids     []uint32
+}
+
+func addChunks(t *scan.Task, builder *pageindex.Builder, kind pageindex.Kind) (err error) {
+	sink := &segmentSink{builder: builder, kind: kind, values: t.Scan.Plan.Columns[0]}
+	if err := t.Prune(); err != nil {
+		return err
+	}
+	if sink.stamps, err = holdSettled(t, sink.values.Source); err != nil {
+		return err
+	}
+	return t.Feed(sink, plan.WindowRows, nil)
+}
+
+func (s *segmentSink) Consume(w scan.Window) (bool, error) {
+	for i, part := range w.ByPiece() {
+		if err := s.add(i, part); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (s *segmentSink) add(piece int, w scan.Window) error {
+	t := w.Task()
+	v, err := w.Values(s.values)
+	if err != nil {
+		return err
+	}
+	values, err := v.Arrow(s.values.Type.Arrow)
+	if err != nil {
+		return err
+	}
+	defer values.Release()
+	if s.ids = s.ids[:0]; s.kind == pageindex.Values {
+		s.ids = slices.Grow(s.ids, w.Len())
+		for _, r := range w.Cells() {
+			for cell := range r.Len {
+				s.ids = append(s.ids, uint32(r.Start-piece*t.Span+cell))
+			}
+		}
+	}
+	s.key = appendKey(s.key[:0], t.Pieces[piece].Index)
+	if t.Held(s.values.Source)[piece].Absent() {
+		s.stamps[piece] |= absentBit
+	}
+	return s.builder.Add(t.Scan.Context(), s.key, s.stamps[piece], values, s.ids)
+}
+
+// holdSettled fetches the task's chunks and returns their stamps. A chunk that was
+// written a moment ago could change again and keep its version, so it is read again once that moment has passed.
+func holdSettled(t *scan.Task, src *plan.Source) ([]uint64, error) {
+	ctx, stamps, held := t.Scan.Context(), make([]uint64, len(t.Pieces)), t.Held(src)
+	for attempt := 0; ; attempt++ {
+		asked := time.Now()
+		if err := t.Hold(src, t.Candidates().Cells()); err != nil {
+			return nil, err
+		}
+		var pause time.Duration
+		for i, c := range held {
+			if c == nil || stamps[i] != noStamp {
+				continue
+			}
+			// A time well in the future is another clock's, and waiting for it would prove nothing.
+			if left := settle.Left(c.Info().Changed, asked); left == 0 || left > 2*settle.Longest {
+				stamps[i] = fingerprint(c.Info())
+			} else if attempt < 2 { // one that keeps changing is left without a stamp
+				pause = max(pause, left)
+				t.Drop(i, i+1)
+				meter.Chunks(ctx, -1) // a chunk counts once
+			}
+		}
+		if pause == 0 {
+			return stamps, nil
+		}
+		select {
+		case <-time.After(time.Until(asked.Add(pause + time.Millisecond))):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,325 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/guard"
+	"github.com/zarrq/zarrq/reader/internal/catalog"
+	"github.com/zarrq/zarrq/reader/internal/diag"
+	"github.com/zarrq/zarrq/reader/internal/region"
+)
+
+// A binder ties the names of one query to the catalog, and chooses its grid.
+type binder struct {
+	catalog  *catalog.Catalog
+	schema   *catalog.Schema
+	query    *Query
+	parsed   parsed
+	warnings *diag.Warnings
+
+	refs  map[string]catalog.Ref // by name as typed, and as stored
+	named []catalog.Ref          // those that the rows must have, in order of mention
+	ends  []catalog.Ref          // the dimensions of which only the ends are used
+	from  *catalog.Column        // has no array if the query names only dimensions
+	axes  map[string]*catalog.Axis
+
+	arrays   []*Array
+	projects bool
+	operands map[operandKey]*Operand
+	// aliases has the operand of each select item that an order key refers to.
+	aliases map[string]*Operand
+}
+
+func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Warnings) (*binder, error) {
+	b := &binder{
+		catalog: cat, query: q, warnings: warnings, refs: map[string]catalog.Ref{}, axes: map[string]*catalog.Axis{},
+		operands: map[operandKey]*Operand{}, aliases: map[string]*Operand{},
+	}
+	var err error
+	if b.parsed, err = parse(cat, q); err != nil {
+		return nil, err
+	}
+	if err := b.resolve(ctx, b.parsed.mentions(q)); err != nil {
+		return nil, err
+	}
+	if b.from, err = b.chooseGrid(); err != nil {
+		return nil, err
+	}
+	if err := b.checkGrid(); err != nil {
+		return nil, err
+	}
+	switch {
+	case q.Columns == ArrayAndAxes:
+		if b.selectDimensions(); !b.from.IsCoordinate() {
+			b.parsed.items = append(b.parsed.items, nameItem(q.From))
+		}
+	case q.Columns == ArrayAlone:
+		b.from.Warn(warnings)
+		return b, nil
+	case len(b.parsed.items) == 0:
+		b.selectDefaults()
+	}
+	return b, b.loadAxes(ctx)
+}
+
+// resolve finds what each name stands for.
+func (b *binder) resolve(ctx context.Context, mentions []expr.Mention) (err error) {
+	typed := make([]string, len(mentions))
+	for i, m := range mentions {
+		typed[i] = m.Name
+	}
+	if b.schema, err = b.catalog.SchemaFor(ctx, typed); err != nil {
+		return err
+	}
+	refs, errs, needsValues := make([]catalog.Ref, len(mentions)), make([]error, len(mentions)), map[string]bool{}
+	for i, m := range mentions {
+		if refs[i], errs[i] = b.schema.Resolve(m.Name); errs[i] == nil && !m.Positional {
+			needsValues[refs[i].Name] = true
+		}
+	}
+	for i, r := range refs {
+		// An array that bears a dimension's name is no part of a query that wants only the positions.
+		if !r.IsDim && b.schema.Along[r.Name] != nil && !needsValues[r.Name] {
+			refs[i] = catalog.Ref{Name: r.Name, IsDim: true}
+		} else if r.Column != nil && r.Column.Err != nil { // first, since its dimensions are unknown too
+			return r.Column.Err
+		}
+	}
+	for i, m := range mentions {
+		switch {
+		case errs[i] != nil && m.At != nil:
+			return diag.Query(m.At.Errorf("%w", errs[i]))
+		case errs[i] != nil:
+			return errs[i]
+		}
+		if err := b.use(m.Name, refs[i], m.Constant && refs[i].IsDim); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *binder) use(typed string, r catalog.Ref, endsOnly bool) error {
+	if r.Column != nil {
+		if err := b.schema.Prepare(r.Column); err != nil {
+			return err
+		}
+	}
+	list := &b.named
+	if endsOnly {
+		list = &b.ends
+	}
+	if seen, ok := b.refs[r.Name]; !ok || seen != r || !slices.Contains(*list, r) {
+		*list = append(*list, r)
+	}
+	b.refs[typed], b.refs[r.Name] = r, r
+	return nil
+}
+
+// split returns the arrays and the dimensions that the query names.
+func (b *binder) split() (arrays []*catalog.Column, dims []string) {
+	for _, r := range b.named {
+		if r.IsDim {
+			dims = append(dims, r.Name)
+		} else {
+			arrays = append(arrays, r.Column)
+		}
+	}
+	return arrays, dims
+}
+
+func (b *binder) chooseGrid() (*catalog.Column, error) {
+	if name := b.query.From; name != "" {
+		if from := b.refs[name].Column; from != nil {
+			return from, nil
+		}
+		return nil, diag.Queryf("Query.From needs an array, and %q is a dimension with no coordinate", name)
+	}
+	arrays, dims := b.split()
+	from := catalog.Widest(arrays, dims)
+	if len(b.parsed.items) == 0 || len(arrays) == 0 && b.parsed.countsRows(b.query) {
+		main, err := b.schema.MainGrid()
+		if from == nil || err == nil && catalog.Widest(append([]*catalog.Column{main}, arrays...), dims) == main {
+			return main, err
+		}
+	}
+	switch {
+	case from != nil:
+		return from, nil
+	case len(arrays) > 0:
+		return nil, b.noGridError()
+	}
+	from = &catalog.Column{Dims: dims}
+	for _, r := range b.named {
+		n, err := b.schema.Length(r)
+		if err != nil {
+			return nil, err
+		}
+		from.Shape = append(from.Shape, n)
+	}
+	return from, nil
+}
+
+// noGridError lists the grids that the query names, and those that have its other dimensions.
+func (b *binder) noGridError() error {
+	arrays, dims := b.split()
+	for _, dim := range dims {
+		if !slices.ContainsFunc(arrays, func(c *catalog.Column) bool { return slices.Contains(c.Dims, dim) }) {
+			arrays = append(arrays, slices.DeleteFunc(slices.Clone(b.schema.Along[dim]), (*catalog.Column).IsCoordinate)...)
+		}
+	}
+	return catalog.GridError("no array that the query names has all of its dimensions", arrays)
+}
+
+func (b *binder) checkGrid() error {
+	for _, r := range b.named {
+		if r.IsDim && !slices.Contains(b.from.Dims, r.Name) {
+			return catalog.GridError(fmt.Sprintf("%q has no dimension %q", b.from.Name, r.Name), append([]*catalog.Column{b.from}, b.schema.Along[r.Name]...))
+		}
+		if r.Column == nil {
+			continue
+		}
+		if !r.Column.Fits(b.from) {
+			return catalog.GridError(fmt.Sprintf("%q does not fit the grid of %q", r.Name, b.from.Name), []*catalog.Column{b.from, r.Column})
+		}
+		if err := r.Column.CheckLengths(b.from); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// selectDefaults selects the grid's dimensions, and then every array that fits it.
+func (b *binder) selectDefaults() {
+	b.selectDimensions()
+	for _, col := range b.schema.Arrays {
+		if col.Err != nil {
+			b.warnings.Add(catalog.LeftOut(col.Name, col.Err))
+		} else if !col.IsCoordinate() && (col == b.from || !b.schema.Helpers[col.Name]) && col.Fits(b.from) && b.usable(col) {
+			b.selectRef(catalog.Ref{Name: col.Name, Column: col})
+		}
+	}
+	if b.catalog.Unlisted != nil {
+		b.warnings.Addf(diag.LeftOut, "only the arrays that the query names are shown: %v", b.catalog.Unlisted)
+	}
+}
+
+func (b *binder) selectDimensions() {
+	for _, dim := range b.from.Dims {
+		if col := b.schema.ByName[dim]; col == nil || (col.Err != nil || col.IsCoordinate()) && b.usable(col) {
+			b.selectRef(catalog.Ref{Name: dim, IsDim: true, Column: col})
+		} else { // its name is taken, or its values cannot be had
+			positions := expr.Index(dim)
+			b.parsed.items = append(b.parsed.items, expr.Item{Node: positions, Text: positions.String()})
+		}
+	}
+}
+
+func (b *binder) selectRef(r catalog.Ref) {
+	_ = b.use(r.Name, r, false) // it is prepared
+	b.parsed.items = append(b.parsed.items, nameItem(r.Name))
+}
+
+// usable reports whether an array that fits the grid can be read on it, and warns if not.
+func (b *binder) usable(col *catalog.Column) bool {
+	err := b.schema.Prepare(col)
+	if err == nil {
+		err = col.CheckLengths(b.from)
+	}
+	if err != nil && !b.schema.IsPyramid() {
+		b.warnings.Add(catalog.LeftOut(col.Name, err))
+	}
+	return err == nil
+}
+
+// loadAxes loads the coordinates that the query names, all at once.
+func (b *binder) loadAxes(ctx context.Context) error {
+	refs := slices.Concat(b.named, b.ends)
+	axes := make([]*catalog.Axis, len(refs))
+	var group guard.Group
+	for i, r := range refs {
+		if r.Column != nil {
+			r.Column.Warn(b.warnings)
+		}
+		if r.IsDim {
+			group.Go(func() (err error) {
+				axes[i], err = b.loadAxis(ctx, r)
+				return err
+			})
+		}
+	}
+	err := group.Wait()
+	for i, r := range refs {
+		if r.IsDim {
+			b.axes[r.Name] = axes[i]
+		}
+	}
+	return err
+}
+
+func (b *binder) loadAxis(ctx context.Context, dim catalog.Ref) (*catalog.Axis, error) {
+	if dim.Column != nil {
+		return b.catalog.Axis(ctx, dim.Column)
+	}
+	if b.catalog.IsDenied(dim.Name) {
+		b.warnings.Addf(diag.LeftOut, "dimension %q holds positions, since access to a coordinate of that name, if there is one, is denied", dim.Name)
+	}
+	if d := slices.Index(b.from.Dims, dim.Name); d >= 0 {
+		return catalog.Positions(b.from.Shape[d]), nil
+	}
+	n, err := b.schema.Length(dim)
+	return catalog.Positions(n), err
+}
+
+// grid returns how the rows are cut into chunks.
+func (b *binder) grid() *region.Grid {
+	if a := b.from.Array; a != nil {
+		return region.NewGrid(b.from.Shape, a.ShardShape(), a.ChunkShape())
+	}
+	// Chunks that fill the last dimensions first keep the rows in C order.
+	chunk, room := make([]int64, len(b.from.Shape)), int64(WindowRows)
+	for d := len(chunk) - 1; d >= 0; d-- {
+		chunk[d] = max(min(b.from.Shape[d], room), 1)
+		room /= chunk[d]
+	}
+	return region.NewGrid(b.from.Shape, nil, chunk)
+}
+
+// describe tells package expr about a column.
+func (b *binder) describe(typed string) (expr.Column, error) {
+	r, known := b.refs[typed]
+	if !known { // a dimension that is selected by its positions
+		r = catalog.Ref{Name: typed}
+	}
+	c := expr.Column{Name: r.Name, Type: arrow.PrimitiveTypes.Int64}
+	if r.IsDim {
+		c.Axis = b.axes[r.Name].Lookup
+	} else if d := slices.Index(b.from.Dims, r.Name); d >= 0 {
+		c.Namesake = catalog.Positions(b.from.Shape[d]).Lookup
+	}
+	if r.Column == nil {
+		return c, nil
+	}
+	d := r.Column.Decoder
+	c.Type, c.Attrs = d.KeyType, r.Column.Array.Attrs()
+	c.Units, _ = c.Attrs["units"].(string)
+	if d.IsTime {
+		c.Calendar = d.Clock.Calendar.String()
+	}
+	if d.Packed {
+		c.Packing = &expr.Packing{Scale: d.Scale, Offset: d.Offset, Stored: d.LoadedType}
+	}
+	return c, nil
+}
+
+// value binds an expression. replace, which may be nil, is as in [expr.Scope].
+func (b *binder) value(n *expr.Node, replace func(*expr.Node) (expr.Column, bool, error)) (*expr.Value, error) {
+	v, warnings, err := expr.BindValue(n, expr.Scope{Column: b.describe, Replace: replace})
+	b.warnings.Add(warnings...)
+	return v, diag.Query(err)
+}

@@ -1,0 +1,120 @@
+package scan
+
+import (
+	"slices"
+
+	"github.com/zarrq/zarrq/internal/guard"
+	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/catalog"
+	"github.com/zarrq/zarrq/reader/internal/memo"
+	"github.com/zarrq/zarrq/reader/internal/plan"
+	"github.com/zarrq/zarrq/reader/internal/runs"
+	"github.com/zarrq/zarrq/zarr"
+)
+
+// A source that is not aligned is read in blocks. A block is the cells of one
+// of its chunks that the plan can reach, packed densely and shared by the tasks.
+
+// gatherBlocks fills v with the loaded values of src for sel, holding few blocks at a time.
+func (t *Task) gatherBlocks(src *plan.Source, sel Selection, v *vec.Vector) error {
+	at := &t.located
+	at.reset()
+	at.segs = at.segs[:0]
+	t.locateShared(src, sel, true, func(place, _ int, seg vec.Segment) {
+		if place == Nowhere {
+			v.SetNulls(seg.Row, seg.Len)
+			return
+		}
+		if place == len(at.segs) {
+			at.segs = slices.Grow(at.segs, 1)[:place+1]
+			at.segs[place] = at.segs[place][:0]
+		}
+		at.segs[place] = append(at.segs[place], seg)
+	})
+	for first, batch := 0, blockBatch(src.Column); first < len(at.numbers); first += batch {
+		end := min(first+batch, len(at.numbers))
+		blocks, load := t.claimBlocks(src.Array, at.numbers[first:end], at.indexes[first:end])
+		if load != nil {
+			if err := load(t.Wait); err != nil {
+				return err
+			}
+		}
+		for i, promise := range blocks {
+			block, err := await(t, promise)
+			if err != nil {
+				return err
+			}
+			vec.Gather(v, &block, at.segs[first+i])
+		}
+	}
+	return nil
+}
+
+// blockBatch returns how many blocks of a column are fetched at once.
+func blockBatch(col *catalog.Column) int {
+	return int(min(max(catalog.FetchBytes/col.ChunkBytes(), 1), maxTaskInnerChunks))
+}
+
+// blockFetcher is fetcher for a source that is not aligned. It takes only the first batch.
+func (t *Task) blockFetcher(src *plan.Source, sel Selection) func() error {
+	n := min(blockBatch(src.Column), len(t.Locate(src, sel, nil)))
+	_, load := t.claimBlocks(src.Array, t.located.numbers[:n], t.located.indexes[:n])
+	if load == nil {
+		return nil
+	}
+	return func() error { return load(func(blocking func() error) error { return blocking() }) }
+}
+
+// claimBlocks returns the promises of some blocks. If any falls to this task, it
+// must call load, which passes its fetching through wait.
+func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
+	blocks []*memo.Promise[vec.Vector], load func(wait func(func() error) error) error,
+) {
+	col := a.Column
+	table := t.Scan.columns[col].blocks
+	var mine []int64
+	var reqs []zarr.ChunkRequest
+	for i, number := range numbers {
+		block, isMine := table.Claim(number)
+		if blocks = append(blocks, block); isMine {
+			mine, reqs = append(mine, number), append(reqs, zarr.ChunkRequest{Index: slices.Clone(indexes[i])})
+		}
+	}
+	if mine == nil {
+		return blocks, nil
+	}
+	return blocks, func(wait func(func() error) error) error {
+		reach, lo, hi := a.Reach.Region(col.Shape), make([]int64, len(col.Shape)), make([]int64, len(col.Shape))
+		for i := range reqs {
+			col.Grid.Bounds(reqs[i].Index, lo, hi)
+			reqs[i].Cells = col.Grid.Runs(nil, reach, lo, hi, 0)
+		}
+		var chunks []catalog.Chunk
+		// Other tasks wait for these blocks, so even a panic must settle them.
+		failed := wait(func() (err error) {
+			defer guard.Recover(&err)
+			chunks, err = t.Scan.fetch(col, reqs)
+			return err
+		})
+		for i, number := range mine {
+			var v vec.Vector
+			if failed == nil {
+				v, failed = decodeBlock(col, chunks[i], reqs[i].Cells)
+			}
+			if chunks != nil {
+				chunks[i].Release()
+			}
+			table.Fulfil(number, v, min(v.Bytes(), 4*col.ChunkBytes()), failed)
+		}
+		return failed
+	}
+}
+
+func decodeBlock(col *catalog.Column, chunk catalog.Chunk, cells []zarr.Run) (v vec.Vector, err error) {
+	defer guard.Recover(&err)
+	v = vec.New(vec.Heap, col.Decoder.Stored, runs.Count(cells))
+	if err = catalog.ReadCells(chunk, &v, 0, cells); err == nil {
+		err = col.Fault(col.Decoder.Load(&v))
+	}
+	return v, err
+}
