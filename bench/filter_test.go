@@ -12,6 +12,8 @@ import (
 
 	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/vec"
 )
 
 // filterList joins n scattered numbers below most, each written with format.
@@ -113,6 +115,52 @@ func BenchmarkFilterRows(b *testing.B) {
 				if err := term.Test(bits, inputs...); err != nil {
 					b.Fatal(err)
 				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/rows, "ns/row")
+		})
+	}
+}
+
+// BenchmarkExpression computes a window of random values, beside a plain copy of one column.
+func BenchmarkExpression(b *testing.B) {
+	const rows = 1 << 17
+	rng := rand.New(rand.NewPCG(1, 2))
+	vectors := map[string]vec.Vector{"u": vec.New(vec.Heap, vec.Float32, rows), "v": vec.New(vec.Heap, vec.Float32, rows), "q": vec.New(vec.Heap, vec.Int16, rows)}
+	u, v, q := vectors["u"], vectors["v"], vectors["q"]
+	for i := range rows {
+		vec.Values[float32](&u)[i], vec.Values[float32](&v)[i], vec.Values[int16](&q)[i] = 400*rng.Float32(), rng.Float32(), int16(rng.IntN(1000))
+	}
+	scope := expr.Scope{Column: func(name string) (expr.Column, error) {
+		if name == "q" {
+			return expr.Column{Type: arrow.PrimitiveTypes.Int16}, nil
+		}
+		return expr.Column{Type: arrow.PrimitiveTypes.Float32}, nil
+	}}
+	for _, c := range [][2]string{
+		{"copy", "u"}, {"subtract", "u - 273.15"}, {"hypot", "hypot(u, v)"}, {"test", "u > 300"}, {"pair", "u > v"}, {"case", "CASE WHEN u > 300 THEN u ELSE 0 END"},
+		{"greatest", "greatest(u - 291, 0)"}, {"abs", "abs(u)"}, {"bin", "bin(u, 5)"}, {"and", "q & 4"}, {"integers", "q * 2 + 1"}, {"exp", "exp(v)"},
+	} {
+		items, err := expr.ParseSelect(c[1])
+		if err != nil {
+			b.Fatal(err)
+		}
+		value, _, err := expr.BindValue(items[0].Node, scope)
+		if err != nil {
+			b.Fatal(err)
+		}
+		program := expr.Compile(value, nil)
+		var inputs []vec.Vector
+		for _, in := range program.Inputs() {
+			inputs = append(inputs, vectors[in.String()])
+		}
+		b.Run(c[0], func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				out, err := program.Run(vec.Scratch, rows, inputs)
+				if err != nil {
+					b.Fatal(err)
+				}
+				out.Release()
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/rows, "ns/row")
 		})

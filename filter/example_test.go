@@ -60,3 +60,14 @@ func ExampleBind() {
 	//   at {1:3}
 	// NOT t2m <= 310: inexact
 }
+
+func ExampleOperand() {
+	speed := filter.Hypot("u", "v")
+	fmt.Println(filter.Gt(speed, 25))
+	fmt.Println(filter.Mean(filter.Sub("t2m", 273.15)).As("celsius"))
+	fmt.Println(filter.Sum(filter.Gt(speed, 25)).As("stormy hours"))
+	// Output:
+	// hypot(u, v) > 25
+	// mean(t2m - 273.15) AS celsius
+	// sum(hypot(u, v) > 25) AS "stormy hours"
+}

@@ -1,6 +1,7 @@
 package filter_test
 
 import (
+	"errors"
 	"math"
 	"reflect"
 	"slices"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/calendar"
 	"github.com/zarrq/zarrq/internal/names"
 	"github.com/zarrq/zarrq/pageindex"
@@ -272,7 +274,9 @@ func testRows(t *testing.T, term *filter.Term, inputs ...arrow.Array) []bool {
 	pass := make([]bool, inputs[0].Len())
 	size := (len(pass) + 7) / 8
 	bits := slices.Repeat([]byte{0xa5}, size+1)
-	if err := term.Test(bits, inputs...); err != nil {
+	if err := term.Test(bits, inputs...); errors.Is(err, agg.ErrOverflow) {
+		t.Skip(err) // only the fuzzer gets here
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	if bits[size] != 0xa5 || bitutil.CountSetBits(bits, len(pass), 8*size-len(pass)) > 0 {

@@ -113,7 +113,14 @@ func (b *binder) bin(n *Node, args []*Value) (*Value, error) {
 	if err := requirePositive(n, 1, args[1]); err != nil {
 		return nil, err
 	}
-	return numeric(eval.BinInts, eval.Bin)(b, n, args)
+	if err := requireNumbers(n, args...); err != nil {
+		return nil, err
+	}
+	if !hasFloat(args...) {
+		return b.applyAs(eval.BinInts, intType, args...), nil
+	}
+	width := b.applyAs(eval.Positive, floatType, args[1])
+	return b.apply(eval.Multiply, floatType, b.apply(eval.Floor, floatType, b.applyAs(eval.Divide, floatType, args[0], width)), width), nil
 }
 
 // requirePositive refuses a constant width, operand i of n, that gives no bins.

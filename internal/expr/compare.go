@@ -8,6 +8,7 @@ import (
 	"github.com/zarrq/zarrq/internal/exact"
 	"github.com/zarrq/zarrq/internal/expr/match"
 	"github.com/zarrq/zarrq/internal/expr/syntax"
+	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/internal/valueset"
 	"github.com/zarrq/zarrq/internal/vec"
@@ -95,11 +96,11 @@ func (c *comparison) testNumbers(dst []byte, left, right vec.Vector) {
 		case timed && x.clock.PerSecond != y.clock.PerSecond:
 			compareScaled(bits, pool.As[int64](a), pool.As[int64](b), y.clock.PerSecond/x.clock.PerSecond, r)
 		case xKind == vec.Float64:
-			compareAlike(bits, pool.As[float64](a), pool.As[float64](b), r)
+			compareFloats(bits, pool.As[float64](a), pool.As[float64](b), r)
 		case yKind == vec.Int64:
-			compareAlike(bits, pool.As[int64](a), pool.As[int64](b), r)
+			compareInts(bits, pool.As[int64](a), pool.As[int64](b), r)
 		case xKind == yKind:
-			compareAlike(bits, pool.As[uint64](a), pool.As[uint64](b), r)
+			compareInts(bits, pool.As[uint64](a), pool.As[uint64](b), r)
 		case xKind == vec.Uint64:
 			compareMixed(bits, pool.As[uint64](a), pool.As[float64](b), r)
 		case yKind == vec.Uint64:
@@ -129,8 +130,18 @@ func (x *subject) widen(scratch []byte, values vec.Vector, at int, to vec.Kind) 
 	return scratch
 }
 
-// compareAlike needs no care for NaN, which is neither less, equal nor greater.
-func compareAlike[T int64 | uint64 | float64](dst []byte, a, b []T, r syntax.Relation) {
+var floatComparisons = [...]kernel.Operation{
+	syntax.Less: kernel.Less, syntax.Less | syntax.Equal: kernel.LessOrEqual, syntax.Equal: kernel.Equal, syntax.Less | syntax.Greater: kernel.Differs,
+}
+
+func compareFloats(dst []byte, a, b []float64, r syntax.Relation) {
+	if r&^syntax.Equal == syntax.Greater {
+		a, b, r = b, a, r.Mirrored()
+	}
+	kernel.Compare(floatComparisons[r], dst, a, b, len(a))
+}
+
+func compareInts[T int64 | uint64](dst []byte, a, b []T, r syntax.Relation) {
 	b = b[:len(a)]
 	for at := 0; at < len(a); at += 8 {
 		var bits byte

@@ -99,8 +99,9 @@ func (b *binder) shift(n *Node, _ []*Value) (*Value, error) {
 	b.operands[operandKey{subject, outer}] = dim.positions
 	quiet := b.quiet
 	b.quiet = true
-	inside, err := b.testValue(n.Derive(syntax.Between, 0, "", subject, position(total), position(length-1+total)))
-	if b.quiet = quiet; err != nil {
+	b.current = n.Derive(syntax.Between, 0, "", subject, position(total), position(length-1+total))
+	inside, err := b.testValue(b.current)
+	if b.quiet, b.current = quiet, n; err != nil {
 		return nil, err
 	}
 	result := b.apply(eval.If, v.typ, newConstant(v.typ, eval.Null(v.typ.kind)), inside, v)

@@ -84,7 +84,7 @@ func (b *binder) testValue(s *Node) (*Value, error) {
 // A termPredicate is a term as package eval takes it.
 type termPredicate struct{ term *Term }
 
-func (p termPredicate) Match(dst []byte, a, b vec.Vector) { p.term.match(dst, a, b, false) }
+func (p termPredicate) Match(dst []byte, a, b *vec.Vector) { p.term.match(dst, *a, *b, false) }
 
 func (p termPredicate) Verdict(a, b eval.Interval) verdict.Verdict { return p.term.verdict(a, b) }
 

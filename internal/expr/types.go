@@ -147,7 +147,9 @@ func (b *binder) convert(v *Value, to valueType) *Value {
 func (b *binder) applyAs(op *eval.Op, t valueType, args ...*Value) *Value {
 	converted := make([]*Value, len(args))
 	for i, a := range args {
-		converted[i] = b.convert(a, t)
+		if converted[i] = a; !op.TakesFloat32 || a.typ.kind != vec.Float32 || a.constant != nil {
+			converted[i] = b.convert(a, t)
+		}
 	}
 	return b.apply(op, t, converted...)
 }
@@ -180,7 +182,7 @@ func (b *binder) commonType(n *Node, values []*Value) (valueType, error) {
 				common = binaryType
 			}
 		case t.class != common.class || !t.isTimed() && t.kind != common.kind:
-			return t, n.ErrorAt(v.node, "expected values of one kind, but %s, and %s", first.holds(), v.holds())
+			return t, n.Errorf("expected values of one kind, but %s, and %s", first.holds(), v.holds())
 		case t.clock.Calendar != common.clock.Calendar:
 			return t, mixedCalendars(n, first, v)
 		case t.clock.PerSecond > common.clock.PerSecond:

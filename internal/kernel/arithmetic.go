@@ -5,29 +5,40 @@ import (
 	"math"
 )
 
-// An Operation is what [Arithmetic] computes from a and b.
+// Float is the types that [Arithmetic] and [Compare] take. They compute in float64.
+type Float interface{ float32 | float64 }
+
+// An Operation is what [Arithmetic] or [Compare] computes from a and b.
 type Operation int
 
-// The operations.
+// The operations, in the order that the assembly knows. Those of one operand take a.
 const (
 	Add Operation = iota
 	Subtract
 	Multiply
 	Divide
-	Sqrt // of a
+	Sqrt
 	Hypot
+	Abs
+	Floor
+	Ceil
+
+	Less // this and the rest are for Compare
+	LessOrEqual
+	Equal
+	Differs
 )
 
 // Arithmetic sets dst[i] to op of a[i] and b[i], and bit i of finite to whether
 // that is a finite number. An operand of length 1 serves every row. dst must not
 // overlap an operand. It writes (len(dst)+7)/8 bytes, with the spare bits zero.
-func Arithmetic(op Operation, dst []float64, finite []byte, a, b []float64) {
+func Arithmetic[A, B Float](op Operation, dst []float64, finite []byte, a []A, b []B) {
 	finite = finite[:(len(dst)+7)/8]
 	aStep, bStep := min(len(a)-1, 1), min(len(b)-1, 1)
-	for at := arithmeticPrefix(op, dst, finite, a, b); at < len(dst); at += 8 {
+	for at := arithmeticPrefix(op, dst, finite, a, b, len(dst)); at < len(dst); at += 8 {
 		var bits byte
 		for i := at; i < min(at+8, len(dst)); i++ {
-			x, y := a[i*aStep], b[i*bStep]
+			x, y := float64(a[i*aStep]), float64(b[i*bStep])
 			switch op {
 			case Add:
 				x += y
@@ -39,13 +50,44 @@ func Arithmetic(op Operation, dst []float64, finite []byte, a, b []float64) {
 				x /= y
 			case Sqrt:
 				x = math.Sqrt(x)
-			default:
+			case Hypot:
 				x = hypot(x, y)
+			case Abs:
+				x = math.Abs(x)
+			case Floor:
+				x = math.Floor(x)
+			default:
+				x = math.Ceil(x)
 			}
 			dst[i] = x
 			bits |= bit(math.Abs(x) <= math.MaxFloat64) << (i & 7)
 		}
 		finite[at/8] = bits
+	}
+}
+
+// Compare sets bit i of dst to op of a[i] and b[i], for n rows. It is false if one of them
+// is NaN. The operands and dst are otherwise as the operands and finite of [Arithmetic].
+func Compare[A, B Float](op Operation, dst []byte, a []A, b []B, n int) {
+	dst = dst[:(n+7)/8]
+	aStep, bStep := min(len(a)-1, 1), min(len(b)-1, 1)
+	less, equal, greater := bit(op != Equal), bit(op == LessOrEqual || op == Equal), bit(op == Differs)
+	for at := arithmeticPrefix(op, nil, dst, a, b, n); at < n; at += 8 {
+		var bits byte
+		for i := at; i < min(at+8, n); i++ {
+			x, y := float64(a[i*aStep]), float64(b[i*bStep])
+			bits |= (bit(x < y)&less | bit(x == y)&equal | bit(x > y)&greater) << (i & 7)
+		}
+		dst[at/8] = bits
+	}
+}
+
+// Blend sets dst[i] to a[i] if bit i of bits is set, and otherwise to b[i]. An operand of length 1 serves every row.
+func Blend(dst []uint64, bits []byte, a, b []uint64) {
+	aStep, bStep := min(len(a)-1, 1), min(len(b)-1, 1)
+	for i := blendPrefix(dst, bits, a, b); i < len(dst); i++ {
+		y := b[i*bStep]
+		dst[i] = y ^ (a[i*aStep]^y)&-uint64(bits[i>>3]>>(i&7)&1)
 	}
 }
 

@@ -2,5 +2,6 @@
 
 package kernel
 
-func arithmeticPrefix(Operation, []float64, []byte, []float64, []float64) int { return 0 }
-func expandPrefix([]byte, []byte) int                                         { return 0 }
+func arithmeticPrefix[A, B Float](Operation, []float64, []byte, []A, []B, int) int { return 0 }
+func blendPrefix([]uint64, []byte, []uint64, []uint64) int                         { return 0 }
+func expandPrefix([]byte, []byte) int                                              { return 0 }

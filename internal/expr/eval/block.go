@@ -13,8 +13,8 @@ import (
 	"github.com/zarrq/zarrq/internal/vec"
 )
 
-// blockRows is how many rows are computed at a time, so that a few blocks fit the nearest cache.
-const blockRows = 1024
+// blockRows is how many rows are computed at a time, so that a few blocks stay in the nearest caches.
+const blockRows = 2048
 
 // A mask has a bit for each row of a block, in Arrow's order. Those past the block's length are arbitrary.
 type mask [blockRows / 64]uint64
@@ -77,6 +77,7 @@ type block struct {
 	valid    mask
 	overflow mask
 	scratch  mask // for the step that writes the block
+	asVector vec.Vector
 }
 
 // values returns the values of b, and a mask for the index of a row that makes a constant serve every row.
@@ -84,11 +85,11 @@ func values[T any](b *block) (v []T, index int) { return pool.As[T](b.data), b.i
 
 func (b *block) index() int { return int(bit(b.constant)) - 1 }
 
-// vector returns a view of b.
-func (b *block) vector() vec.Vector {
-	v := vec.Vector{Kind: b.kind, Len: b.rows, Data: b.data, Text: b.text, Valid: b.valid.bytes(b.rows)}
-	if b.constant {
-		v.Len = 1
+// vector returns a view of b, which lasts until b changes.
+func (b *block) vector() *vec.Vector {
+	v := &b.asVector
+	if v.Kind, v.Len, v.Data, v.Text, v.Valid = b.kind, b.rows, b.data, b.text, nil; b.valid != allRows {
+		v.Valid = b.valid.bytes(b.rows)
 	}
 	return v
 }

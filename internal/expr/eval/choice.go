@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 
+	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/internal/vec"
 )
@@ -22,13 +23,7 @@ func choose(dst *block, taken *mask, a, b *block) {
 	case count == 0:
 		dst.copyRows(b, 0, dst.rows)
 	case dst.kind.Width() == 8:
-		out, bits := pool.As[uint64](dst.data), taken.bytes(dst.rows)
-		xs, xIndex := values[uint64](a)
-		ys, yIndex := values[uint64](b)
-		for i := range out {
-			y := ys[i&yIndex]
-			out[i] = y ^ (xs[i&xIndex]^y)&-uint64(bits[i>>3]>>(i&7)&1)
-		}
+		kernel.Blend(pool.As[uint64](dst.data), taken.bytes(dst.rows), pool.As[uint64](a.data), pool.As[uint64](b.data))
 	default:
 		dst.copyRows(b, 0, dst.rows)
 		for start := 0; start < dst.rows; start++ {
@@ -151,7 +146,7 @@ func markLess(dst *mask, a, b *block) {
 	case vec.Text:
 		less(bits, a, b, a.text, b.text)
 	case vec.Float64:
-		less(bits, a, b, pool.As[float64](a.data), pool.As[float64](b.data))
+		kernel.Compare(kernel.Less, bits, pool.As[float64](a.data), pool.As[float64](b.data), a.rows)
 	case vec.Int64:
 		less(bits, a, b, pool.As[int64](a.data), pool.As[int64](b.data))
 	case vec.Uint64:

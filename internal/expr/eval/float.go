@@ -16,6 +16,9 @@ var (
 	Multiply = vectorised("*", kernel.Multiply, corners(func(x, y float64) float64 { return x * y }))
 	Divide   = vectorised("/", kernel.Divide, boundQuotient)
 	Hypot    = vectorised("hypot", kernel.Hypot, boundHypot)
+	Abs      = vectorised("abs", kernel.Abs, func(x, _ Interval) Interval { return floatRange(magnitudes(x.floats())) })
+	Floor    = vectorised("floor", kernel.Floor, corners(func(x, _ float64) float64 { return math.Floor(x) }))
+	Ceil     = vectorised("ceil", kernel.Ceil, corners(func(x, _ float64) float64 { return math.Ceil(x) }))
 	// Square is x * x, whose bounds know that the factors have one sign.
 	Square = vectorised("square", kernel.Multiply, func(x, _ Interval) Interval {
 		lo, hi := magnitudes(x.floats())
@@ -49,11 +52,48 @@ func binaryBound(bound func(x, y Interval) Interval) func(vec.Kind, []Interval) 
 }
 
 func vectorised(name string, op kernel.Operation, bound func(x, y Interval) Interval) *Op {
-	return &Op{Name: name, bound: binaryBound(bound), run: func(dst *block, args []*block) {
-		x, y := pool.As[float64](args[0].data), pool.As[float64](args[len(args)-1].data)
-		kernel.Arithmetic(op, pool.As[float64](dst.data), dst.scratch.bytes(dst.rows), x, y)
-		dst.valid.and(&dst.scratch)
+	return &Op{Name: name, TakesFloat32: true, bound: binaryBound(bound), run: func(dst *block, args []*block) {
+		if x, y := args[0], args[len(args)-1]; x.kind == vec.Float32 {
+			runKernel(op, dst, pool.As[float32](x.data), y)
+		} else {
+			runKernel(op, dst, pool.As[float64](x.data), y)
+		}
 	}}
+}
+
+// The loops are functions of their own, as the compiler inlines nothing into the closures of an initialiser.
+
+func runKernel[T kernel.Float](op kernel.Operation, dst *block, x []T, y *block) {
+	out, finite := pool.As[float64](dst.data), dst.scratch.bytes(dst.rows)
+	if y.kind == vec.Float32 {
+		kernel.Arithmetic(op, out, finite, x, pool.As[float32](y.data))
+	} else {
+		kernel.Arithmetic(op, out, finite, x, pool.As[float64](y.data))
+	}
+	dst.valid.and(&dst.scratch)
+}
+
+func runUnary(f func(float64) float64, dst, a *block) {
+	out := pool.As[float64](dst.data)
+	xs, index := values[float64](a)
+	for i := range out {
+		x := xs[i&index]
+		if out[i] = f(x); !isFinite(out[i]) || math.IsNaN(x) {
+			dst.valid.clear(i)
+		}
+	}
+}
+
+func runBinary(f func(x, y float64) float64, dst, a, b *block) {
+	out := pool.As[float64](dst.data)
+	xs, xIndex := values[float64](a)
+	ys, yIndex := values[float64](b)
+	for i := range out {
+		x, y := xs[i&xIndex], ys[i&yIndex]
+		if out[i] = f(x, y); !isFinite(out[i]) || math.IsNaN(x) || math.IsNaN(y) {
+			dst.valid.clear(i)
+		}
+	}
 }
 
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
@@ -61,34 +101,15 @@ func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 // Unary returns the step that applies f to each float64. bound holds the results of f for all x from lo to hi.
 func Unary(name string, f func(float64) float64, bound func(lo, hi float64) Interval) *Op {
 	return &Op{
-		Name: name,
-		run: func(dst *block, args []*block) {
-			out := pool.As[float64](dst.data)
-			in, index := values[float64](args[0])
-			for i := range out {
-				x := in[i&index]
-				if out[i] = f(x); !isFinite(out[i]) || math.IsNaN(x) {
-					dst.valid.clear(i)
-				}
-			}
-		},
+		Name:  name,
+		run:   func(dst *block, args []*block) { runUnary(f, dst, args[0]) },
 		bound: func(_ vec.Kind, args []Interval) Interval { return bound(args[0].floats()) },
 	}
 }
 
 // Binary is [Unary] for two operands.
 func Binary(name string, f func(x, y float64) float64, bound func(x, y Interval) Interval) *Op {
-	return &Op{Name: name, bound: binaryBound(bound), run: func(dst *block, args []*block) {
-		out := pool.As[float64](dst.data)
-		xs, xIndex := values[float64](args[0])
-		ys, yIndex := values[float64](args[1])
-		for i := range out {
-			x, y := xs[i&xIndex], ys[i&yIndex]
-			if out[i] = f(x, y); !isFinite(out[i]) || math.IsNaN(x) || math.IsNaN(y) {
-				dst.valid.clear(i)
-			}
-		}
-	}}
+	return &Op{Name: name, bound: binaryBound(bound), run: func(dst *block, args []*block) { runBinary(f, dst, args[0], args[1]) }}
 }
 
 // Rising returns the step for a function that is exact and never falls.

@@ -12,9 +12,9 @@ import (
 
 // The steps on int64.
 var (
-	AddInts      = monotoneInts("+ int", add)
-	SubtractInts = monotoneInts("- int", subtract)
-	MultiplyInts = monotoneInts("* int", multiply)
+	AddInts      = operator('+', add)
+	SubtractInts = operator('-', subtract)
+	MultiplyInts = operator('*', multiply)
 	// BinInts rounds down to a multiple of a width, and is null unless that is positive.
 	BinInts = integer("bin int", true, binInt, byConstant(binInt))
 	// RoundInts rounds to a number of decimals, which matters if that is negative.
@@ -34,20 +34,50 @@ var (
 type intFunc func(x, y int64) (int64, outcome)
 
 func integer(name string, overflows bool, f intFunc, bound func(x, y Interval) Interval) *Op {
-	return &Op{Name: name, Overflows: overflows, bound: binaryBound(bound), run: func(dst *block, args []*block) {
-		out := pool.As[int64](dst.data)
-		xs, xIndex := values[int64](args[0])
-		ys, yIndex := values[int64](args[len(args)-1])
-		for i := range out {
-			var why outcome
-			if out[i], why = f(xs[i&xIndex], ys[i&yIndex]); why != fine {
-				dst.fail(i, why)
-			}
+	return &Op{Name: name, Overflows: overflows, bound: binaryBound(bound), run: func(dst *block, args []*block) { runInts(f, dst, args[0], args[len(args)-1]) }}
+}
+
+func runInts(f intFunc, dst, a, b *block) {
+	out := pool.As[int64](dst.data)
+	xs, xIndex := values[int64](a)
+	ys, yIndex := values[int64](b)
+	for i := range out {
+		var why outcome
+		if out[i], why = f(xs[i&xIndex], ys[i&yIndex]); why != fine {
+			dst.fail(i, why)
+		}
+	}
+}
+
+// operator returns the step for + - or *. It calls f only for a block in which some row may overflow.
+func operator(symbol byte, f intFunc) *Op {
+	return &Op{Name: string(symbol) + " int", Overflows: true, bound: binaryBound(intCorners(f)), run: func(dst *block, args []*block) {
+		if !runUnchecked(symbol, dst, args[0], args[1]) {
+			runInts(f, dst, args[0], args[1])
 		}
 	}}
 }
 
-func monotoneInts(name string, f intFunc) *Op { return integer(name, true, f, intCorners(f)) }
+// runUnchecked reports whether all the operands were too small to overflow.
+func runUnchecked(symbol byte, dst, a, b *block) bool {
+	out := pool.As[int64](dst.data)
+	xs, xIndex := values[int64](a)
+	ys, yIndex := values[int64](b)
+	var seen int64 // the bits of every operand, after half of its safe range is added
+	if symbol == '*' {
+		for i := range out {
+			x, y := xs[i&xIndex], ys[i&yIndex]
+			out[i], seen = x*y, seen|(x+1<<31)|(y+1<<31)
+		}
+		return seen>>32 == 0
+	}
+	negate := -int64(bit(symbol == '-'))
+	for i := range out {
+		x, y := xs[i&xIndex], ys[i&yIndex]
+		out[i], seen = x+((y^negate)-negate), seen|(x+1<<62)|(y+1<<62)
+	}
+	return seen >= 0
+}
 
 // intCorners bounds a function that is monotone in each operand.
 func intCorners(f intFunc) func(x, y Interval) Interval {
@@ -134,6 +164,13 @@ var BitAnd = &Op{
 		out := pool.As[uint64](dst.data)
 		xs, xIndex := values[uint64](args[0])
 		ys, yIndex := values[uint64](args[1])
+		if yIndex == 0 && xIndex != 0 {
+			xs, mask := xs[:len(out)], ys[0]
+			for i := range out {
+				out[i] = xs[i] & mask
+			}
+			return
+		}
 		for i := range out {
 			out[i] = xs[i&xIndex] & ys[i&yIndex]
 		}

@@ -62,7 +62,7 @@ func connective(name string, decisive bool) *Op {
 // A Predicate is true or not for each row of one or two operands. A single operand is given twice.
 type Predicate interface {
 	// Match sets a bit for each row for which it is true. The spare bits are arbitrary.
-	Match(dst []byte, a, b vec.Vector)
+	Match(dst []byte, a, b *vec.Vector)
 	// Verdict says for how many rows it is true, of any that lie in the intervals.
 	Verdict(a, b Interval) verdict.Verdict
 }
@@ -73,18 +73,7 @@ func Test(name string, yes, no Predicate, total bool) *Op {
 	return &Op{
 		Name:       name,
 		takesNulls: true,
-		run: func(dst *block, args []*block) {
-			a, b := args[0], args[len(args)-1]
-			dst.overflow = a.overflow
-			if dst.overflow.or(&b.overflow); dst.rows > 1 && (a.constant || b.constant) {
-				dst.setTruth(&mask{}, &mask{}) // the only constant that is not folded into its test is an overflow
-				return
-			}
-			x, y := a.vector(), b.vector()
-			yes.Match(dst.scratch.bytes(dst.rows), x, y)
-			no.Match(dst.valid.bytes(dst.rows), x, y)
-			dst.setTruth(&dst.scratch, &dst.valid)
-		},
+		run:        func(dst *block, args []*block) { runTest(yes, no, dst, args[0], args[len(args)-1]) },
 		bound: binaryBound(func(a, b Interval) Interval {
 			isTrue, isFalse := yes.Verdict(a, b), no.Verdict(a, b)
 			null := max(isTrue, isFalse) != verdict.All && (!total || a.Null || b.Null)
@@ -93,4 +82,18 @@ func Test(name string, yes, no Predicate, total bool) *Op {
 			return result
 		}),
 	}
+}
+
+func runTest(yes, no Predicate, dst, a, b *block) {
+	if dst.overflow = a.overflow; b != a {
+		dst.overflow.or(&b.overflow)
+	}
+	if dst.rows > 1 && (a.constant || b.constant) {
+		dst.setTruth(&mask{}, &mask{}) // the only constant that is not folded into its test is an overflow
+		return
+	}
+	x, y := a.vector(), b.vector()
+	yes.Match(dst.scratch.bytes(dst.rows), x, y)
+	no.Match(dst.valid.bytes(dst.rows), x, y)
+	dst.setTruth(&dst.scratch, &dst.valid)
 }

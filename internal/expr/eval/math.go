@@ -4,13 +4,9 @@ import "math"
 
 // The functions on float64 that run one row at a time.
 var (
-	Abs       = Unary("abs", math.Abs, func(lo, hi float64) Interval { return floatRange(magnitudes(lo, hi)) })
 	Sign      = Rising("sign", func(x float64) float64 { return float64(bit(x > 0)) - float64(bit(x < 0)) })
-	Floor     = Rising("floor", math.Floor)
-	Ceil      = Rising("ceil", math.Ceil)
 	Round     = Rising("round", math.Round)
 	RoundTo   = Binary("round to", roundTo, boundRoundTo)
-	Bin       = Binary("bin", bin, boundBin)
 	Remainder = Binary("%", math.Mod, boundRemainder)
 	Exp       = Monotone("exp", math.Exp, math.Inf(-1), math.Inf(1))
 	Ln        = Monotone("ln", ln, math.SmallestNonzeroFloat64, math.Inf(1))
@@ -23,12 +19,21 @@ var (
 	Acos      = Monotone("acos", func(x float64) float64 { return math.Atan2(otherLeg(x), x) }, -1, 1)
 	Atan      = Monotone("atan", math.Atan, math.Inf(-1), math.Inf(1))
 	Atan2     = Binary("atan2", atan2, boundAtan2)
+	// Positive gives a number that is above zero, and null for any other.
+	Positive = Monotone("positive", positive, math.SmallestNonzeroFloat64, math.MaxFloat64)
 	// Archaversine is the angle that has a haversine, which may lie a rounding error outside 0 to 1.
 	Archaversine = Monotone("archaversine", func(h float64) float64 {
 		h = min(max(h, 0), 1)
 		return 2 * math.Atan2(math.Sqrt(h), math.Sqrt(1-h))
 	}, math.Inf(-1), math.Inf(1))
 )
+
+func positive(x float64) float64 {
+	if x <= 0 {
+		return math.NaN()
+	}
+	return x
+}
 
 // otherLeg is sqrt(1 - x*x) without the cancellation near 1 that math.Asin and math.Acos suffer.
 func otherLeg(x float64) float64 { return math.Sqrt((1 - x) * (1 + x)) }
@@ -72,20 +77,6 @@ func boundRoundTo(x, digits Interval) Interval {
 		return anyFloat()
 	}
 	return looseRange(extremes(roundTo, x, digits))
-}
-
-func bin(x, width float64) float64 {
-	if width <= 0 {
-		return math.NaN()
-	}
-	return math.Floor(x/width) * width
-}
-
-func boundBin(x, width Interval) Interval {
-	if width.Lo != width.Hi {
-		return anyFloat()
-	}
-	return floatRange(extremes(bin, x, width))
 }
 
 func boundRemainder(x, y Interval) Interval {

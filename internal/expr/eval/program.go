@@ -20,6 +20,8 @@ type Op struct {
 	Overflows bool
 	// Optional has bit i set if a row may not need operand i, and then ignores its overflow.
 	Optional uint8
+	// TakesFloat32 says that an operand of float32 need not be converted to float64 first.
+	TakesFloat32 bool
 
 	takesNulls bool // it works out its own nulls and overflows
 	run        func(dst *block, args []*block)
@@ -28,6 +30,7 @@ type Op struct {
 
 const mostOperands = 3
 
+// apply runs op on a block. Unless the program overflows somewhere, no block has a bit of overflow set.
 func (op *Op) apply(dst *block, args []*block, overflows bool) {
 	if !op.takesNulls {
 		dst.valid = args[0].valid
@@ -35,8 +38,9 @@ func (op *Op) apply(dst *block, args []*block, overflows bool) {
 			dst.valid.and(&a.valid)
 		}
 	}
-	if dst.overflow = (mask{}); overflows && !op.takesNulls {
-		for _, a := range args {
+	if overflows && !op.takesNulls {
+		dst.overflow = args[0].overflow
+		for _, a := range args[1:] {
 			dst.overflow.or(&a.overflow)
 		}
 	}
