@@ -16,7 +16,7 @@ import (
 
 // BindValue ties an expression to columns and checks its types. An error is an [*Error], which
 // wraps any error of Scope.Column; or an error of Scope.Replace as it is; or, if the whole
-// expression is a constant that overflows, an error that wraps [agg.ErrOverflow].
+// expression or a whole side of a term is a constant that overflows, an error that wraps [agg.ErrOverflow].
 func BindValue(n *Node, scope Scope) (*Value, []Warning, error) {
 	b, err := newBinder(n, scope)
 	if err != nil {
@@ -26,7 +26,7 @@ func BindValue(n *Node, scope Scope) (*Value, []Warning, error) {
 	switch {
 	case err != nil:
 		return nil, nil, err
-	case v.constant != nil && v.constant.Overflowed:
+	case v.isOverflow():
 		return nil, nil, overflowIn(n)
 	}
 	return v, b.warnings, nil

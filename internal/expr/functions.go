@@ -19,7 +19,7 @@ type function struct {
 	bind      bindFunc
 	// test returns the predicate on x, the first argument, for the call s or for its negation.
 	test func(b *binder, s *Node, x *subject, not bool) (predicate, error)
-	// rewrite returns other tests that mean the same.
+	// rewrite returns other tests that mean the same, in which every constant is a literal.
 	rewrite func(b *binder, s *Node) (*Node, error)
 }
 

@@ -110,34 +110,53 @@ func FuzzExpression(f *testing.F) {
 		f.Add(randomValue(f, r, form, all).String())
 	}
 	f.Add(`count(*) AS "n", sum(0) desc, t - DATE '2020-01-31', X'00' < s`)
-	f.Fuzz(func(t *testing.T, text string) {
-		hasPlace := func(err error) bool {
-			e, ok := errors.AsType[*Error](err)
-			if err != nil && !errors.Is(err, agg.ErrOverflow) && (!ok || e.Text != text || e.Pos > len(text) || text != "" && !strings.HasSuffix(e.Error(), "^")) {
-				t.Fatalf("an error with no place: %v", err)
+	f.Fuzz(checkText)
+}
+
+// Words in any order reach corners of the grammar that a fuzzer of bytes is slow to find.
+func TestRandomWords(t *testing.T) {
+	r, all := rand.New(rand.NewPCG(11, 12)), forms()
+	words := strings.Fields(`( ) ( ) , + - * & < = f i b t x 0 1.5 inf null true '6h' '2000-01-01' x'00' not and or in is like escape between
+		case when then else end as desc distinct interval date sum( count( month( shift( least( "end" a.b`)
+	for range 100 * *rounds {
+		text := strings.Fields(strings.NewReplacer("#", " # ", ",", " , ").Replace(strings.Replace(pick(r, all...), "#", pick(r, all...), 1)))
+		for i := range text {
+			if r.IntN(12) == 0 {
+				text[i] = pick(r, words...) + " " + pick(r, "", text[i])
 			}
-			return err != nil
+			text[i] = strings.ReplaceAll(text[i], "#", pick(r, "f", "i", "b", "t", "x", "d", "s", "1", "null", pick(r, words...)))
 		}
-		selected, err := ParseSelect(text)
-		hasPlace(err)
-		ordered, err := ParseOrder(text)
-		hasPlace(err)
-		items := append(selected, ordered...)
-		if n, err := Parse(text, syntax.DefaultLimits()); !hasPlace(err) && n != nil {
-			items = append(items, Item{Node: n})
+		checkText(t, strings.Join(text, " "))
+	}
+}
+
+func checkText(t *testing.T, text string) {
+	hasPlace := func(err error) bool {
+		e, ok := errors.AsType[*Error](err)
+		if err != nil && !errors.Is(err, agg.ErrOverflow) && (!ok || e.Text != text || e.Pos > len(text) || text != "" && !strings.HasSuffix(e.Error(), "^")) {
+			t.Fatalf("%s gave an error with no place: %v", text, err)
 		}
-		for _, item := range items {
-			n, table := item.Node, newTestTable(rand.New(rand.NewPCG(1, 2)), 8)
-			if !sameTree(n, parse(n.String())) || !sameTree(n, must(ParseSelect(n.AsItem()))[0].Node) {
-				t.Fatalf("%s is another tree once printed as %s", text, n)
-			}
-			if v, _, err := BindValue(n, testScope); !hasPlace(err) {
-				_, err = table.run(Compile(v, nil), 0, table.n)
-				hasPlace(err)
-			}
-			if bound, err := BindFilter(n, testScope); !hasPlace(err) && bound.Root.Term != nil {
-				checkVerdict(t, bound.Root.Term, table)
-			}
+		return err != nil
+	}
+	selected, err := ParseSelect(text)
+	hasPlace(err)
+	ordered, err := ParseOrder(text)
+	hasPlace(err)
+	items := append(selected, ordered...)
+	if n, err := Parse(text, syntax.DefaultLimits()); !hasPlace(err) && n != nil {
+		items = append(items, Item{Node: n})
+	}
+	for _, item := range items {
+		n, table := item.Node, newTestTable(rand.New(rand.NewPCG(1, 2)), 8)
+		if !sameTree(n, parse(n.String())) || !sameTree(n, must(ParseSelect(n.AsItem()))[0].Node) {
+			t.Fatalf("%s is another tree once printed as %s", text, n)
 		}
-	})
+		if v, _, err := BindValue(n, testScope); !hasPlace(err) {
+			_, err = table.run(Compile(v, nil), 0, table.n)
+			hasPlace(err)
+		}
+		if bound, err := BindFilter(n, testScope); !hasPlace(err) && bound.Root.Term != nil {
+			checkVerdict(t, bound.Root.Term, table)
+		}
+	}
 }

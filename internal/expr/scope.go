@@ -170,17 +170,13 @@ func (b *binder) foldArgs(s *Node) (*Node, error) {
 			if err != nil {
 				return nil, err
 			}
-			if v.typ.class == timeClass && times == nil {
-				times = v
-			}
-			if _, ok := v.Constant(); !ok {
-				if v.typ.class == timeClass && times.constant != nil && times.typ.clock.Calendar != v.typ.clock.Calendar {
+			if v.typ.class == timeClass {
+				if times = cmp.Or(times, v); times.typ.clock.Calendar != v.typ.clock.Calendar {
 					return nil, mixedCalendars(s, times, v)
 				}
-				continue
 			}
-			if v.typ.class == timeClass && times.typ.clock.Calendar != v.typ.clock.Calendar {
-				return nil, mixedCalendars(s, times, v)
+			if _, ok := v.Constant(); !ok {
+				continue
 			}
 			if folded == nil {
 				folded = slices.Clone(s.Args())

@@ -23,9 +23,6 @@ func (b *binder) bindTest(s *Node, not bool) (*Condition, error) {
 		return nil, err
 	case simpler != nil && s.Form == syntax.Call && simpler.Form == syntax.Compare:
 		folded = simpler // one term, which keeps the text that was typed
-		if folded, err = b.foldArgs(folded); err != nil {
-			return nil, err
-		}
 	case simpler != nil:
 		return b.bind(simpler, not)
 	}
@@ -117,12 +114,13 @@ func (b *binder) leaf(t *Term, s *Node, not bool) (*Condition, error) {
 	if t.source = s; not {
 		t.source = syntax.Connect(syntax.Not, s)
 	}
-	if len(t.column.value.leaves) > 0 || t.pair != nil && len(t.pair.right.column.value.leaves) > 0 {
-		return &Condition{Op: OpTerm, Term: t}, nil
-	}
-	value, ok := t.column.value.Constant()
-	if !ok || t.pair != nil {
+	tested := t.column.value
+	if tested.isOverflow() || t.pair != nil && t.pair.right.column.value.isOverflow() {
 		return nil, overflowIn(s)
+	}
+	value, ok := tested.Constant()
+	if !ok {
+		return &Condition{Op: OpTerm, Term: t}, nil
 	}
 	passes := []byte{0}
 	t.test.test(passes, value, false)

@@ -182,6 +182,9 @@ func (v *Value) UnitsOf() (column string, ok bool) {
 // the filter drops is not the query's, so v is best computed only for the rows that pass.
 func (v *Value) MayOverflow() bool { return v.overflows }
 
+// isOverflow reports whether v is made of constants, and overflows in every row.
+func (v *Value) isOverflow() bool { return v.constant != nil && v.constant.Overflowed }
+
 func (v *Value) holds() string { return v.node.Brief() + " holds " + classes[v.typ.class].holds }
 
 // number returns the value of a numeric constant that is not null.

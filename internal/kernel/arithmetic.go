@@ -96,7 +96,8 @@ const leastSquare = 0x1p-900
 
 // hypot scales its operands, by a power of two, only where their squares leave the range of float64.
 func hypot(x, y float64) float64 {
-	scale, sum := 1.0, float64(x*x)+float64(y*y) // the conversions forbid a fused multiply-add
+	var scale float64
+	sum := float64(x*x) + float64(y*y) // the conversions forbid a fused multiply-add
 	switch {
 	case sum > math.MaxFloat64:
 		scale = 0x1p600

@@ -14,7 +14,7 @@ func TestScan(t *testing.T) {
 		"\ufeffa\u00a0<>\u200b−1":      "N:a Y:!= Y:- D:1",
 		"a==b≥c<=d":                    "N:a Y:= N:b Y:>= N:c Y:<= N:d",
 		"‘O'Hare’ 'it’s' “a b” ‘x'":    "S:O'Hare S:it’s Q:a b S:x",
-		`a.b/c."d e".0%2&f`: "Q:a.b Y:/ Q:c.d e.0 Y:% D:2 Y:& N:f",
+		`a.b/c."d e".0%2&f`:            "Q:a.b Y:/ Q:c.d e.0 Y:% D:2 Y:& N:f",
 		"'' ''''":                      "S: S:'",
 	} {
 		tokens, err := Scan(text)

@@ -95,7 +95,10 @@ var Coalesce = &Op{
 }
 
 // Least and Greatest give one of two operands, and skip a null. They take bools, text and 64-bit numbers.
-var Least, Greatest = extreme("least", -1), extreme("greatest", 1)
+var (
+	Least    = extreme("least", -1)
+	Greatest = extreme("greatest", 1)
+)
 
 func extreme(name string, order int) *Op {
 	return &Op{

@@ -19,7 +19,10 @@ var Not = &Op{
 }
 
 // And and Or follow SQL's three-valued logic. An operand that decides a row hides an overflow of the other.
-var And, Or = connective("and", false), connective("or", true)
+var (
+	And = connective("and", false)
+	Or  = connective("or", true)
+)
 
 // connective returns the step whose result is decisive if one operand is.
 func connective(name string, decisive bool) *Op {

@@ -86,8 +86,8 @@ func (g Grammar) BuildCall(name string, distinctValues bool, args ...*Node) *Nod
 
 // Literal returns a Go number, string, bool, []byte, time, duration or nil as a literal, if value is one of these.
 func Literal(value any) (*Node, bool) {
-	form, text := Number, ""
-	v := reflect.ValueOf(value)
+	var text string
+	form, v := Number, reflect.ValueOf(value)
 	switch x := value.(type) {
 	case nil:
 		form, text = Null, "NULL"

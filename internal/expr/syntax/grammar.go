@@ -37,7 +37,7 @@ func (g Grammar) lookUp(name string) (Form, Signature, error) {
 	}
 	known := append(slices.Sorted(maps.Keys(g)), agg.Names()...)
 	if best, ok := names.Closest(name, known); ok {
-		return Call, Signature{}, fmt.Errorf("unknown function %s: did you mean %s?", name, best) //nolint:staticcheck // a question ends in its mark
+		return Call, Signature{}, fmt.Errorf("unknown function %s: did you mean %s?", name, best)
 	}
 	return Call, Signature{}, fmt.Errorf("unknown function %s: expected one of %s", lex.Clip(name), strings.Join(known, ", "))
 }
