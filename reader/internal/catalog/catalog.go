@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/memo"
 	"github.com/zarrq/zarrq/reader/internal/diag"
-	"github.com/zarrq/zarrq/reader/internal/memo"
 	"github.com/zarrq/zarrq/zarr"
 )
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/zarrq/zarrq/internal/guard"
+	"github.com/zarrq/zarrq/internal/memo"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
-	"github.com/zarrq/zarrq/reader/internal/memo"
 	"github.com/zarrq/zarrq/reader/internal/plan"
 	"github.com/zarrq/zarrq/reader/internal/runs"
 	"github.com/zarrq/zarrq/zarr"

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/zarrq/zarrq/internal/memo"
 	"github.com/zarrq/zarrq/reader/internal/budget"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
-	"github.com/zarrq/zarrq/reader/internal/memo"
 	"github.com/zarrq/zarrq/reader/internal/region"
 )
 

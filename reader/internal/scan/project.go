@@ -3,8 +3,8 @@ package scan
 import (
 	"encoding/binary"
 
+	"github.com/zarrq/zarrq/internal/memo"
 	"github.com/zarrq/zarrq/internal/vec"
-	"github.com/zarrq/zarrq/reader/internal/memo"
 	"github.com/zarrq/zarrq/reader/internal/plan"
 	"github.com/zarrq/zarrq/reader/internal/runs"
 )

@@ -6,12 +6,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zarrq/zarrq/internal/memo"
 	"github.com/zarrq/zarrq/internal/meter"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/budget"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
 	"github.com/zarrq/zarrq/reader/internal/diag"
-	"github.com/zarrq/zarrq/reader/internal/memo"
 	"github.com/zarrq/zarrq/reader/internal/plan"
 )
 
