@@ -57,6 +57,8 @@ type ArrayInfo struct {
 	Shape  []int64  `json:"shape"`
 	Chunks []int64  `json:"chunks"`
 	Shards []int64  `json:"shards,omitempty"`
+	// Rectilinear is set if its shards, or else its chunks, differ in shape. Shards or Chunks then has the greatest lengths.
+	Rectilinear bool `json:"rectilinear,omitempty"`
 	// StoredType is its Zarr data type, and Type the Arrow type of its column.
 	StoredType string   `json:"stored_type"`
 	Type       string   `json:"type"`
@@ -132,6 +134,7 @@ func arrayInfo(s *catalog.Schema, col *catalog.Column) ArrayInfo {
 		info.Dims, info.Shape, info.Chunks = append([]string{}, col.Dims...), append([]int64{}, col.Shape...), append([]int64{}, a.ChunkShape()...)
 		info.Shards, info.StoredType, info.Codecs = slices.Clone(a.ShardShape()), a.DataType().String(), slices.Clone(a.Codecs())
 		info.Bytes, info.Coordinate, info.Attrs = float64(a.DataType().Size), col.IsCoordinate(), copyAttrs(a.Attrs())
+		info.Rectilinear = !a.Regular()
 		for _, n := range col.Shape {
 			info.Bytes = min(info.Bytes*float64(n), math.MaxFloat64)
 		}
@@ -240,9 +243,10 @@ func (a *ArrayInfo) row() []string {
 	if a.Error != "" {
 		return []string{a.Name, "", "unreadable", "", "", a.Error}
 	}
-	layout := "chunks " + display.Shape(a.Chunks)
+	upTo := map[bool]string{true: "up to "}[a.Rectilinear]
+	layout := "chunks " + upTo + display.Shape(a.Chunks)
 	if a.Shards != nil {
-		layout += " in shards " + display.Shape(a.Shards)
+		layout = "chunks " + display.Shape(a.Chunks) + " in shards " + upTo + display.Shape(a.Shards)
 	} else if slices.Equal(a.Chunks, a.Shape) {
 		layout = "one chunk"
 	}

@@ -15,6 +15,7 @@ import (
 // and a string for the number that it spells.
 type model struct {
 	rng     *rand.Rand
+	uneven  *rand.Rand // draws the rectilinear grids
 	dims    []string
 	shape   []int64
 	columns []*modelColumn // the dimensions, then main, then the others
@@ -32,7 +33,7 @@ func oneOf[T any](rng *rand.Rand, choices ...T) T { return choices[rng.IntN(len(
 
 // newModel makes a store of about so many cells.
 func newModel(seed uint64, cells int) *model {
-	m := &model{rng: rand.New(rand.NewPCG(seed, 1))}
+	m := &model{rng: rand.New(rand.NewPCG(seed, 1)), uneven: rand.New(rand.NewPCG(seed, 2))}
 	rank := oneOf(m.rng, 1, 2, 2, 3, 3, 3, 4)
 	side := math.Pow(float64(cells), 1/float64(rank))
 	for d := range rank {
@@ -45,7 +46,7 @@ func newModel(seed uint64, cells int) *model {
 	every := m.rng.Perm(rank)
 	slices.Sort(every)
 	m.main = m.addArray("main", every, nil)
-	m.addArray("twin", every, m.main.array.Chunks)
+	m.addArray("twin", every, &m.main.array)
 	m.addArray("turned", m.rng.Perm(rank), nil)
 	m.addArray("small", m.rng.Perm(rank)[:m.rng.IntN(rank)], nil)
 	m.addArray("line", m.rng.Perm(rank)[:1], nil)
@@ -75,10 +76,32 @@ func (m *model) addAxis(d int) {
 		}
 	}
 	c.array.Shape, c.array.Chunks = m.shape[d:d+1], []int64{1 + m.shape[d]/3}
+	m.cutUnevenly(&c.array)
 	c.store(oneOf(m.rng, "float64", "masked"))
 }
 
-func (m *model) addArray(name string, on []int, chunks []int64) *modelColumn {
+// cutUnevenly makes the grid of some arrays rectilinear.
+func (m *model) cutUnevenly(a *zarrtest.Array) {
+	if len(a.Shape) == 0 || m.uneven.IntN(5) > 1 {
+		return
+	}
+	a.Lengths = make([][]int64, len(a.Shape))
+	for d, left := range a.Shape {
+		if m.uneven.IntN(4) == 0 {
+			continue
+		}
+		unit, most := int64(1), a.Chunks[d]+1
+		if a.Shards != nil {
+			unit, most = a.Chunks[d], 3
+		}
+		for left > 0 {
+			n := unit * (1 + m.uneven.Int64N(most))
+			a.Lengths[d], left = append(a.Lengths[d], n), left-n
+		}
+	}
+}
+
+func (m *model) addArray(name string, on []int, like *zarrtest.Array) *modelColumn {
 	rng := m.rng
 	a := zarrtest.Array{Name: name, Dims: []string{}, Codec: oneOf(rng, "", "zstd", "blosc", "blosc"), BlockSize: oneOf(rng, 0, 256, 4096), OmitFill: true}
 	n := 1
@@ -90,13 +113,16 @@ func (m *model) addArray(name string, on []int, chunks []int64) *modelColumn {
 		}
 		n *= int(m.shape[d])
 	}
-	if chunks != nil {
-		a.Chunks = chunks
+	if like != nil {
+		a.Chunks = like.Chunks
 	}
 	if len(on) > 0 && rng.IntN(3) == 0 {
 		for _, size := range a.Chunks {
 			a.Shards = append(a.Shards, size*oneOf[int64](rng, 1, 2, 3))
 		}
+	}
+	if m.cutUnevenly(&a); like != nil && like.Shards == nil && a.Shards == nil && m.uneven.IntN(4) > 0 {
+		a.Lengths = like.Lengths
 	}
 	if len(on) > 1 && rng.IntN(4) == 0 {
 		a.Transpose = rng.Perm(len(on))
@@ -192,8 +218,12 @@ func (m *model) cells() (cells [][]int64) {
 			return
 		}
 		d := level % len(m.shape)
-		first, end, size := lo[d], hi[d], blocks[level/len(m.shape)][d]
+		first, end, size, object := lo[d], hi[d], blocks[level/len(m.shape)][d], int64(0)
 		for lo[d] = first; lo[d] < end; lo[d] += size {
+			if level < len(m.shape) {
+				_, size = a.ObjectSpan(d, object)
+				object++
+			}
 			hi[d] = min(lo[d]+size, end)
 			visit(level + 1)
 		}

@@ -247,7 +247,7 @@ func (tr trial) chunksRead() {
 	for _, cell := range tr.passed {
 		index := slices.Clone(cell)
 		for d := range index {
-			index[d] /= tr.main.array.Chunks[d]
+			index[d] = tr.main.array.ChunkAt(d, cell[d])
 		}
 		needed[fmt.Sprint(index)] = true
 	}

@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 )
@@ -51,6 +52,27 @@ func (e Edges) At(position int64) int64 {
 		run = e.before[sort.Search(len(e.before), func(k int) bool { return e.before[k].start > position })-1]
 	}
 	return run.first + (position-run.start)/run.size
+}
+
+// Lengths yields in order how many positions the chunks hold, each length with the number of neighbours
+// that have it. It takes time in proportion to the metadata. The same length may come twice in a row.
+func (e Edges) Lengths() iter.Seq2[int64, int64] {
+	return func(yield func(length, count int64) bool) {
+		for i := int64(0); e.Start(i) < e.length; {
+			run, end := e.runOf(i), e.length
+			if k := sort.Search(len(e.before), func(k int) bool { return e.before[k].first > i }); k < len(e.before) {
+				end = e.before[k].start
+			} else if i < e.last.first {
+				end = e.last.start
+			}
+			left := min(end, e.length) - e.Start(i)
+			length := min(run.size, left)
+			if !yield(length, left/length) {
+				return
+			}
+			i += left / length
+		}
+	}
 }
 
 // Regular reports whether all chunks have one length, but for what the last has beyond the dimension's end.

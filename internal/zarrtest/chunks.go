@@ -20,7 +20,11 @@ func (l *layout) writeObject(tb testing.TB, sink Sink, object []int64) {
 	if l.Shards != nil {
 		encode = l.encodeShard
 	}
-	switch data, err := encode(object); {
+	origin, shape := make([]int64, len(object)), make([]int64, len(object))
+	for d, i := range object {
+		origin[d], shape[d] = l.ObjectSpan(d, i)
+	}
+	switch data, err := encode(origin, shape); {
 	case err != nil:
 		tb.Fatalf("zarrtest: array %q: %v", l.Name, err)
 	case data == nil:
@@ -31,14 +35,14 @@ func (l *layout) writeObject(tb testing.TB, sink Sink, object []int64) {
 }
 
 // encodeShard returns nil for a shard that is left out.
-func (l *layout) encodeShard(shard []int64) ([]byte, error) {
+func (l *layout) encodeShard(origin, shape []int64) ([]byte, error) {
 	var body, table []byte
-	perShard, index := divide(l.Shards, l.Chunks), make([]int64, len(shard))
-	for within := range positions(perShard) {
-		for d := range index {
-			index[d] = shard[d]*perShard[d] + within[d]
+	corner := make([]int64, len(origin))
+	for within := range positions(divide(shape, l.Chunks)) {
+		for d := range corner {
+			corner[d] = origin[d] + within[d]*l.Chunks[d]
 		}
-		data, err := l.encodeChunk(index)
+		data, err := l.encodeChunk(corner, l.Chunks)
 		if err != nil {
 			return nil, err
 		}
@@ -55,20 +59,20 @@ func (l *layout) encodeShard(shard []int64) ([]byte, error) {
 }
 
 // encodeChunk returns nil for a chunk that is left out or lies beyond the array.
-func (l *layout) encodeChunk(index []int64) ([]byte, error) {
-	for d, i := range index {
-		if i*l.Chunks[d] >= l.Shape[d] {
+func (l *layout) encodeChunk(corner, shape []int64) ([]byte, error) {
+	for d, start := range corner {
+		if start >= l.Shape[d] {
 			return nil, nil
 		}
 	}
 	if !l.isText() {
-		cells := gather(l, index, rawBytes(reflect.ValueOf(l.Values)), rawBytes(l.fill))
+		cells := gather(l, corner, shape, rawBytes(reflect.ValueOf(l.Values)), rawBytes(l.fill))
 		if cells == nil {
 			return nil, nil
 		}
 		return l.compress(cells)
 	}
-	cells := gather(l, index, l.Values.([]string), l.fill.Interface().([]string))
+	cells := gather(l, corner, shape, l.Values.([]string), l.fill.Interface().([]string))
 	if cells == nil {
 		return nil, nil
 	}
@@ -83,9 +87,9 @@ func (l *layout) encodeChunk(index []int64) ([]byte, error) {
 
 // gather returns a chunk's cells in stored order, padded with fill, or nil if
 // the chunk is left out. A cell is len(fill) elements.
-func gather[T comparable](l *layout, index []int64, values, fill []T) []T {
-	rank, width := len(index), int64(len(fill))
-	cells := slices.Repeat(fill, int(product(l.Chunks)))
+func gather[T comparable](l *layout, corner, shape []int64, values, fill []T) []T {
+	rank, width := len(corner), int64(len(fill))
+	cells := slices.Repeat(fill, int(product(shape)))
 
 	// One more dimension of length 1 gives a scalar, and a transposed chunk,
 	// rows that are contiguous on both sides.
@@ -97,10 +101,10 @@ func gather[T comparable](l *layout, index []int64, values, fill []T) []T {
 		if l.Transpose != nil {
 			stored = l.Transpose[d]
 		}
-		extent[d] = min(l.Chunks[d], l.Shape[d]-index[d]*l.Chunks[d])
-		origin += index[d] * l.Chunks[d] * valueStride
+		extent[d] = min(shape[d], l.Shape[d]-corner[d])
+		origin += corner[d] * valueStride
 		from[d], to[stored] = valueStride, cellStride
-		valueStride, cellStride = valueStride*l.Shape[d], cellStride*l.Chunks[stored]
+		valueStride, cellStride = valueStride*l.Shape[d], cellStride*shape[stored]
 	}
 	last := rank
 	if rank > 0 && to[rank-1] == width {

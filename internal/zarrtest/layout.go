@@ -96,7 +96,7 @@ func (l *layout) resolveShapes() error {
 		}
 	}
 	rank := len(l.Shape)
-	if len(l.Chunks) != rank || len(l.objectShape()) != rank {
+	if len(l.Chunks) != rank || len(l.objectShape()) != rank || l.Lengths != nil && len(l.Lengths) != rank {
 		return errors.New("shape, chunks and shards differ in rank")
 	}
 	order := make([]int, rank)
@@ -115,8 +115,8 @@ func (l *layout) resolveShapes() error {
 		return fmt.Errorf("unknown format %d", l.Format)
 	case !slices.Contains([]string{"", "zstd", "gzip", "blosc"}, l.Codec):
 		return fmt.Errorf("unknown codec %q", l.Codec)
-	case l.Format == 2 && l.Shards != nil:
-		return errors.New("format 2 has no shards")
+	case l.Format == 2 && (l.Shards != nil || l.Lengths != nil):
+		return errors.New("format 2 has no shards and no rectilinear grids")
 	case l.Format == 2 && l.Transpose != nil && !slices.Equal(l.Transpose, order):
 		return errors.New("format 2 can only reverse the dimensions")
 	}
@@ -131,13 +131,6 @@ func (l *layout) itemSize() int {
 		return 1
 	}
 	return int(l.cell.Size())
-}
-
-func (l *layout) objectShape() []int64 {
-	if l.Shards != nil {
-		return l.Shards
-	}
-	return l.Chunks
 }
 
 func product(shape []int64) int64 {

@@ -77,7 +77,7 @@ func (l *layout) documentV2() object {
 func (l *layout) documentV3(attrs object) object {
 	doc := object{
 		"zarr_format": 3, "node_type": "array", "shape": l.Shape, "data_type": l.Type,
-		"chunk_grid":         named("regular", object{"chunk_shape": l.objectShape()}),
+		"chunk_grid":         l.gridV3(),
 		"chunk_key_encoding": named("default", object{"separator": "/"}),
 		"fill_value":         l.fillValue(), "codecs": l.codecsV3(), "attributes": attrs,
 	}

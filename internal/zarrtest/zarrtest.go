@@ -36,6 +36,10 @@ type Array struct {
 	// otherwise that of a scalar. Chunks, the innermost chunk shape, defaults
 	// to Shape. Shards, if not nil, is a multiple of Chunks (format 3 only).
 	Shape, Chunks, Shards []int64
+	// Lengths, if not nil, makes the grid rectilinear (format 3 only). It lists for each
+	// dimension the lengths of the stored objects, which replace those of Shards or, if
+	// that is nil, of Chunks. They may reach beyond Shape. A nil list leaves a dimension regular.
+	Lengths [][]int64
 	// Values is a slice of a sized number type, bool or string, in C order.
 	// If it is nil, only metadata is written.
 	Values any
@@ -72,7 +76,7 @@ func Write(tb testing.TB, sink Sink, arrays ...Array) {
 			continue
 		}
 		l := mustLayout(tb, a)
-		for object := range positions(divide(l.Shape, l.objectShape())) {
+		for object := range positions(l.objectCounts()) {
 			l.writeObject(tb, sink, object)
 		}
 	}
@@ -129,7 +133,7 @@ func (a Array) objectOf(index []int64) []int64 {
 	}
 	object := make([]int64, len(index))
 	for d, i := range index {
-		object[d] = i * a.Chunks[d] / a.Shards[d]
+		object[d] = a.objectAt(d, i*a.Chunks[d])
 	}
 	return object
 }

@@ -83,12 +83,12 @@ func (cat *Catalog) readAxis(ctx context.Context, col *Column) (*Axis, error) {
 
 // readVector reads all of a 1-D array, many chunks to a round trip.
 func readVector(ctx context.Context, col *Column, v *vec.Vector) error {
-	size := col.Grid.Cells
 	batch := int(min(max(FetchBytes/col.ChunkBytes(), 1), 1024))
 	for row := 0; row < v.Len; {
 		var reqs []zarr.ChunkRequest
-		for at := row; at < v.Len && len(reqs) < batch; at += size {
-			reqs = append(reqs, zarr.ChunkRequest{Index: []int64{int64(at / size)}, Cells: []zarr.Run{{Len: min(size, v.Len-at)}}})
+		for i := col.Grid.ChunkAt(0, int64(row)); i < col.Grid.Chunks[0].Count() && len(reqs) < batch; i++ {
+			index := []int64{i}
+			reqs = append(reqs, zarr.ChunkRequest{Index: index, Cells: []zarr.Run{{Len: int(col.Grid.CellsOf(index))}}})
 		}
 		chunks, err := col.Fetch(ctx, reqs)
 		for i, c := range chunks {

@@ -43,8 +43,8 @@ func (cat *Catalog) newColumn(name string, array *zarr.Array, err error) *Column
 	} else if cat.options.Shapes != nil && err == nil {
 		err = fmt.Errorf("array %q is not among the shapes that were given", name)
 	}
-	if err == nil && (array.DataType().Kind == zarr.Record || !array.Regular()) {
-		err = fmt.Errorf("array %q has records or a rectilinear chunk grid: %w", name, errors.ErrUnsupported)
+	if err == nil && array.DataType().Kind == zarr.Record {
+		err = fmt.Errorf("array %q has records: %w", name, errors.ErrUnsupported)
 	}
 	if err != nil {
 		return &Column{Name: name, Err: err}
@@ -122,7 +122,7 @@ func (s *Schema) Prepare(c *Column) error {
 		return c.Err
 	}
 	c.once.Do(func() {
-		c.Grid = region.NewGrid(c.Shape, c.Array.ShardShape(), c.Array.ChunkShape())
+		c.Grid = GridOf(c.Array)
 		v := cf.Variable{Type: c.Array.DataType(), Attrs: c.Array.Attrs(), Raw: c.raw}
 		if owner := s.owners[c.Name]; owner != nil {
 			v.Owner = owner.Array.Attrs()
@@ -158,20 +158,14 @@ func (c *Column) CellBytes() int64 { return c.Decoder.Stored.Bytes() }
 // ChunkBytes returns about how much memory a decoded chunk takes.
 func (c *Column) ChunkBytes() int64 { return int64(c.Grid.Cells) * c.CellBytes() }
 
-// Number returns the place of a chunk among the blocks, of the given shape, of c: its chunks or its shards.
-func (c *Column) Number(index, block []int64) (n int64) {
-	for d, i := range index {
-		n = n*((c.Shape[d]-1)/block[d]+1) + i*c.Grid.Chunk[d]/block[d]
-	}
-	return n
-}
-
 // MayHoldNaN reports whether a key of c can be NaN without being null.
 func (c *Column) MayHoldNaN() bool { return c.raw || c.Decoder.Packed && c.Decoder.Loaded.IsFloat() }
 
 // Meaning returns a hash of all the metadata and options that turn stored bytes into keys. Indexes store it.
-func (c *Column) Meaning() string {
-	sum := sha256.Sum256([]byte(c.Array.Signature() + "\n" + c.Decoder.Signature()))
+func (c *Column) Meaning() string { return c.meaningOf(c.Array) }
+
+func (c *Column) meaningOf(array *zarr.Array) string {
+	sum := sha256.Sum256([]byte(array.Signature() + "\n" + c.Decoder.Signature()))
 	return hex.EncodeToString(sum[:16])
 }
 

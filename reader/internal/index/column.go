@@ -10,7 +10,6 @@ import (
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
-	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/reader/internal/scan"
 )
 
@@ -34,16 +33,28 @@ func metaOf(col *catalog.Column) segmentMeta {
 }
 
 func newColumnIndex(col *catalog.Column, index *pageindex.Index) *columnIndex {
-	x, meaning := &columnIndex{pages: index, col: col}, metaOf(col).Meaning
+	x := &columnIndex{pages: index, col: col}
 	for _, segment := range index.Segments() {
 		var meta segmentMeta
-		if json.Unmarshal(segment.Meta, &meta) != nil || meta.Meaning != meaning || len(meta.Shape) != len(col.Shape) ||
-			!arrow.TypeEqual(index.Type(), col.Decoder.KeyType) {
+		if json.Unmarshal(segment.Meta, &meta) != nil || !x.understands(meta) {
 			meta.Shape = nil
 		}
 		x.shapes = append(x.shapes, meta.Shape)
 	}
 	return x
+}
+
+// understands reports whether the values and the cell numbers of a segment mean what the column's do.
+func (x *columnIndex) understands(meta segmentMeta) bool {
+	if len(meta.Shape) != len(x.col.Shape) || !arrow.TypeEqual(x.pages.Type(), x.col.Decoder.KeyType) {
+		return false
+	}
+	meaning, chunk := x.col.Earlier(meta.Shape)
+	if meaning == "" || meaning != meta.Meaning {
+		return false
+	}
+	// A longer chunk renumbers the cells of all others, unless it is longer only along the first dimension.
+	return x.pages.Kind() == pageindex.Chunks || len(chunk) == 0 || slices.Equal(chunk[1:], x.col.Grid.Chunk[1:])
 }
 
 // applies reports whether any segment was made from values that mean what the column's do.
@@ -66,16 +77,13 @@ func (x *columnIndex) part(index []int64) (pageindex.Part, bool) {
 	if !ok || x.shapes[part.Segment] == nil {
 		return part, false
 	}
-	cells := int64(1)
+	// A chunk that lay within the array then, and has as many cells now, has the same ones.
 	for d, i := range index {
-		lo := x.col.Grid.Start(d, i)
-		end := region.Add(lo, x.col.Grid.Chunk[d])
-		if min(end, x.shapes[part.Segment][d]) != min(end, x.col.Shape[d]) {
+		if x.col.Grid.Start(d, i+1) > x.shapes[part.Segment][d] {
 			return part, false
 		}
-		cells *= min(end, x.col.Shape[d]) - lo
 	}
-	return part, part.Rows == cells
+	return part, part.Rows == x.col.Grid.CellsOf(index)
 }
 
 // isGone reports whether a part's chunk is no longer in the array.
@@ -83,7 +91,7 @@ func (x *columnIndex) isGone(part pageindex.Part) bool {
 	if len(part.Key) != 8*len(x.col.Shape) {
 		return true
 	}
-	for d, chunks := range x.col.Grid.Blocks(x.col.Grid.Chunk) {
+	for d, chunks := range x.col.Grid.Chunks.Counts() {
 		if binary.BigEndian.Uint64(part.Key[8*d:]) >= uint64(chunks) {
 			return true
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader/internal/diag"
-	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/reader/internal/scan"
 	"github.com/zarrq/zarrq/zarr"
 )
@@ -50,7 +49,7 @@ func newChecker(x *columnIndex, objects int64, trust bool, warnings *diag.Warnin
 	c := &checker{x: x, trust: trust, warnings: warnings, stamps: map[int64]uint64{}}
 	// A page of a listing holds a thousand keys, but pages come one after another, and single requests many at once.
 	const keysPerRequest, fewRequests = 16, 8
-	if all := region.Mul(x.col.Grid.Blocks(x.col.Grid.Shard)...); !x.col.Local && objects > max(all/keysPerRequest, fewRequests) {
+	if all := x.col.Grid.Shards.Len(); !x.col.Local && objects > max(all/keysPerRequest, fewRequests) {
 		var once sync.Once
 		var find func([]int64) zarr.Info
 		var err error
@@ -62,7 +61,7 @@ func newChecker(x *columnIndex, objects int64, trust bool, warnings *diag.Warnin
 	return c
 }
 
-func (c *checker) object(index []int64) int64 { return c.x.col.Number(index, c.x.col.Grid.Shard) }
+func (c *checker) object(index []int64) int64 { return c.x.col.Grid.ShardNumber(index) }
 
 // check sets to nil each of parts whose chunk, at the same place in indexes, has changed.
 func (c *checker) check(t *scan.Task, indexes [][]int64, parts []*pageindex.Part) error {

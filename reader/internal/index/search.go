@@ -191,7 +191,7 @@ func (m *Matches) Start(s *scan.Scan) scan.Indexes {
 	se := &session{matches: m, plan: s.Plan, checkers: map[*catalog.Column]*checker{}}
 	for _, a := range s.Plan.Arrays {
 		if x := m.indexes[a.Column]; x != nil {
-			objects, _ := s.Plan.Touched(a, a.Column.Grid.Shard)
+			objects, _ := s.Plan.Touched(a, a.Column.Grid.Shards)
 			se.checkers[a.Column] = newChecker(x, objects, m.trusted, &s.Warnings)
 		}
 	}

@@ -278,8 +278,8 @@ func (b *binder) loadAxis(ctx context.Context, dim catalog.Ref) (*catalog.Axis, 
 
 // grid returns how the rows are cut into chunks.
 func (b *binder) grid() *region.Grid {
-	if a := b.from.Array; a != nil {
-		return region.NewGrid(b.from.Shape, a.ShardShape(), a.ChunkShape())
+	if b.from.Array != nil {
+		return catalog.GridOf(b.from.Array)
 	}
 	// Chunks that fill the last dimensions first keep the rows in C order.
 	chunk, room := make([]int64, len(b.from.Shape)), int64(WindowRows)

@@ -73,7 +73,11 @@ func (e explainer) head() [][]string {
 	}
 	rows := "the cells of " + p.From.String()
 	if p.From.Array != nil {
-		rows += ", in chunks of " + display.Shape(p.Layout.Grid.Chunk)
+		rows += ", in chunks of "
+		if !p.Layout.Grid.Chunks.IsRegular() {
+			rows += "up to "
+		}
+		rows += display.Shape(p.Layout.Grid.Chunk)
 	}
 	head := [][]string{{"Rows", rows}, {"Select", strings.Join(names, ", ")}}
 	if p.having != nil {
@@ -154,10 +158,10 @@ func (e explainer) reads(memory budget.Limit) [][]string {
 	for i, a := range p.Arrays {
 		col := a.Column
 		size := func(chunks int64) string { return display.Bytes(float64(chunks) * float64(col.ChunkBytes())) }
-		chunks, _ := p.Touched(a, col.Grid.Chunk)
+		chunks, _ := p.Touched(a, col.Grid.Chunks)
 		var checks int64
 		if e.indexes.Checks(col) {
-			checks, _ = p.Touched(a, col.Grid.Shard)
+			checks, _ = p.Touched(a, col.Grid.Shards)
 		}
 		note := ""
 		if shares[i] < needs[i] {
@@ -166,7 +170,7 @@ func (e explainer) reads(memory budget.Limit) [][]string {
 			note = fmt.Sprintf("(%d, %s, if the index is up to date)", left, size(left))
 		}
 		rows = append(rows, []string{
-			col.Name, fmt.Sprintf("%d of %d chunks", chunks, region.Mul(col.Grid.Blocks(col.Grid.Chunk)...)),
+			col.Name, fmt.Sprintf("%d of %d chunks", chunks, col.Grid.Chunks.Len()),
 			size(chunks) + " decoded", fmt.Sprintf("%d fingerprint checks", checks), note,
 		})
 	}

@@ -91,7 +91,7 @@ func (a *Array) settle() {
 	a.Reach = make(region.Box, len(a.Column.Dims))
 	for _, src := range a.sources {
 		l := src.layout
-		src.Aligned = !mapped && !l.Projected && slices.Equal(a.Column.Dims, l.Dims) && slices.Equal(a.Column.Grid.Chunk, l.Grid.Chunk)
+		src.Aligned = !mapped && !l.Projected && slices.Equal(a.Column.Dims, l.Dims) && a.Column.Grid.Chunks.Equal(l.Grid.Chunks)
 		a.Aligned, a.Shared = a.Aligned || src.Aligned, a.Shared || !src.Aligned
 		for i, d := range src.On {
 			a.Reach[i] = a.Reach[i].Union(src.Maps[i].Image(l.Hull[d]))
@@ -103,7 +103,7 @@ func (a *Array) settle() {
 func (b *binder) project(l *Layout, dims []int) *Layout {
 	b.projects = true
 	return &Layout{
-		Grid: region.NewGrid(Pick(l.Grid.Shape, dims), nil, Pick(l.Grid.Chunk, dims)),
+		Grid: region.GridOf(nil, Pick(l.Grid.Chunks, dims)),
 		Dims: Pick(l.Dims, dims), Hull: Pick(l.Hull, dims), Projected: true, On: dims,
 	}
 }

@@ -133,7 +133,7 @@ func (p *Plan) numberChunks(part, parts int) error {
 }
 
 // AllChunks returns how many chunks the grid of the rows has.
-func (p *Plan) AllChunks() int64 { return region.Mul(p.Layout.Grid.Blocks(p.Layout.Grid.Chunk)...) }
+func (p *Plan) AllChunks() int64 { return p.Layout.Grid.Chunks.Len() }
 
 // Chunks returns how many of them the plan covers, at most.
 func (p *Plan) Chunks() int64 { return p.end - p.first }
@@ -184,14 +184,14 @@ func (p *Plan) RowBytes() (n int64) {
 	return n
 }
 
-// Touched returns at most how many blocks of an array, of the given shape, and how many of its cells the plan needs.
-func (p *Plan) Touched(a *Array, block []int64) (blocks, cells int64) {
+// Touched returns at most how many blocks of an array, its chunks or its shards, and how many of its cells the plan needs.
+func (p *Plan) Touched(a *Array, tiles region.Tiling) (blocks, cells int64) {
 	if p.Chunks() == 0 {
 		return 0, 0
 	}
 	blocks = 1
 	for i, set := range a.Reach {
-		blocks = region.Mul(blocks, set.Coarsen(block[i]).Len())
+		blocks = region.Mul(blocks, tiles[i].Touched(set).Len())
 	}
 	if cells = a.Reach.Len(); !a.Shared {
 		blocks, cells = min(blocks, p.Chunks()), min(cells, region.Mul(p.Chunks(), int64(p.Layout.Grid.Cells)))
@@ -207,7 +207,7 @@ func (p *Plan) BlockShares(room int64) (shares, needs []int64) {
 	needs = make([]int64, len(p.Arrays))
 	for i, a := range p.Arrays {
 		if a.Shared {
-			blocks, cells := p.Touched(a, a.Column.Grid.Chunk)
+			blocks, cells := p.Touched(a, a.Column.Grid.Chunks)
 			needs[i] = region.Add(region.Add(region.Mul(cells, a.Column.CellBytes()), cells/4), region.Mul(blocks, entryBytes))
 			total += float64(needs[i])
 		}
@@ -226,7 +226,7 @@ func (p *Plan) Signature() string { return p.signature() }
 func (b *binder) sign(p *Plan) string {
 	h, g := sha256.New(), p.Layout.Grid
 	put := func(parts ...any) { _, _ = fmt.Fprintln(h, parts...) } // a hash takes every write
-	put(p.From.Name, p.Layout.Dims, g.Shape, g.Shard, g.Chunk, p.filter, b.query.Having, p.Limit, p.Order)
+	put(p.From.Name, p.Layout.Dims, g.Shape, g.Shards, g.Chunks, p.filter, b.query.Having, p.Limit, p.Order)
 	for i, out := range p.Outputs {
 		put(out.Field, b.parsed.items[i].Node)
 	}

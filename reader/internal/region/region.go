@@ -94,10 +94,10 @@ func (r *Region) Within(dim int, lo, hi int64) *Region {
 	return r.decide(dim, func(s coords.Set) verdict.Verdict { return s.Verdict(lo, hi) })
 }
 
-// Coarsen returns the region of chunks, of the given shape, that r may touch.
-func (r *Region) Coarsen(chunk []int64) *Region {
+// Coarsen returns the region of the tiles that r may touch.
+func (r *Region) Coarsen(tiles Tiling) *Region {
 	return r.rewrite(func(leaf *Region) *Region {
-		return &Region{dim: leaf.dim, set: leaf.set.Coarsen(chunk[leaf.dim])}
+		return &Region{dim: leaf.dim, set: tiles[leaf.dim].Touched(leaf.set)}
 	})
 }
 

@@ -17,7 +17,7 @@ type Chunks struct {
 
 // NewChunks takes time that does not depend on the number of chunks.
 func NewChunks(g *Grid, r *Region) *Chunks {
-	counts, coarse := g.Blocks(g.Chunk), r.Coarsen(g.Chunk)
+	counts, coarse := g.Chunks.Counts(), r.Coarsen(g.Chunks)
 	boxes, ok := coarse.Boxes(counts)
 	if !ok {
 		boxes = []Box{coarse.Hull(counts)}
@@ -40,19 +40,19 @@ func (c *Chunks) count(lo, hi []int64) (n int64) {
 // path returns where the shard, and then the chunk, of chunk number n start along each dimension.
 func (c *Chunks) path(n int64) []int64 {
 	g := c.grid
-	lo, hi := make([]int64, len(g.Shape)), g.Blocks(g.Chunk)
+	lo, hi := make([]int64, len(g.Shape)), g.Chunks.Counts()
 	var path []int64
-	for _, block := range [][]int64{g.Shard, g.Chunk} {
-		for d := range g.Shape {
-			step, first, last := block[d]/g.Chunk[d], lo[d], hi[d]
-			before := func(i int) int64 {
-				hi[d] = min(first+int64(i)*step, last)
-				return c.count(lo, hi)
-			}
-			i := sort.Search(int((last-first+step-1)/step), func(i int) bool { return before(i+1) > n })
-			n -= before(i)
-			lo[d], hi[d] = first+int64(i)*step, min(first+int64(i+1)*step, last)
-			path = append(path, lo[d]*g.Chunk[d])
+	for _, tiles := range []Tiling{g.Shards, g.Chunks} {
+		for d, edges := range tiles {
+			first, last := edges.At(g.Start(d, lo[d])), edges.At(g.Start(d, hi[d]-1))
+			tile := edges.Extent(first + int64(sort.Search(int(last-first), func(i int) bool {
+				_, hi[d] = g.chunksIn(d, edges.Extent(first+int64(i)))
+				return c.count(lo, hi) > n
+			})))
+			start, end := g.chunksIn(d, tile)
+			hi[d] = start
+			n -= c.count(lo, hi)
+			lo[d], hi[d], path = start, end, append(path, tile.Start)
 		}
 	}
 	return path
@@ -74,10 +74,25 @@ type Walker struct {
 // A level steps along one dimension, through the range that the levels above leave.
 type level struct {
 	dim        int
-	size       int64
+	size       int64 // of a step, counted from lo
+	cuts       Cuts  // where steps end instead, if not nil
 	lo, hi, at int64 // at is the first position not yet visited
 	current    int64
 	region     *Region
+}
+
+// moveTo makes the step that holds position p the current one.
+func (l *level) moveTo(p int64) {
+	switch {
+	case l.cuts != nil:
+		i := l.cuts.At(p)
+		l.current, l.at = l.cuts.Start(i), l.cuts.Start(i+1)
+	case l.size < l.hi-l.lo:
+		l.current = p - (p-l.lo)%l.size
+		l.at = min(Add(l.current, l.size), l.hi)
+	default:
+		l.current, l.at = l.lo, l.hi
+	}
 }
 
 // Walk visits the chunks that r touches, each cut into pieces of the given shape.
@@ -104,9 +119,10 @@ func (g *Grid) walk(r *Region, piece, start, stop []int64) *Walker {
 		w.depth = -1
 		return w
 	}
-	for _, block := range [][]int64{g.Shard, g.Chunk, piece} {
-		for d, size := range block {
-			w.levels = append(w.levels, level{dim: d, size: size})
+	w.levels = make([]level, 0, 3*len(g.Shape))
+	for _, tiles := range []Tiling{g.Shards, g.Chunks, RegularTiling(g.Shape, piece)} {
+		for d, edges := range tiles {
+			w.levels = append(w.levels, level{dim: d, size: edges.longest, cuts: edges.cuts})
 		}
 	}
 	if len(w.levels) > 0 {
@@ -141,9 +157,7 @@ func (w *Walker) Next(ctx context.Context) bool {
 			continue
 		}
 		r := l.region
-		if l.current, l.at = l.lo, l.hi; l.size < l.hi-l.lo {
-			l.current = p - (p-l.lo)%l.size
-			l.at = min(Add(l.current, l.size), l.hi)
+		if l.moveTo(p); l.current > l.lo || l.at < l.hi {
 			r = r.Within(l.dim, l.current, l.at)
 		}
 		if w.depth < len(w.start) && l.current != w.start[w.depth] {

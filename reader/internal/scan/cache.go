@@ -61,7 +61,7 @@ func (c *Cache) admit(p *plan.Plan) []caching {
 	var cellBytes, wholeBytes int64
 	for _, a := range p.Arrays {
 		col := a.Column
-		chunks, cells := p.Touched(a, col.Grid.Chunk)
+		chunks, cells := p.Touched(a, col.Grid.Chunks)
 		if col.Grid.Cells > maxTaskCells { // it may be split, and is then fetched whole
 			cells = max(cells, min(region.Mul(cells, maxTaskCells/MinTaskCells), region.Mul(chunks, int64(col.Grid.Cells))))
 		}
@@ -132,7 +132,7 @@ func (c *Cache) look(s *Scan, col *catalog.Column, reqs []zarr.ChunkRequest, chu
 	var doubted []int
 	var indexes [][]int64
 	for i, req := range reqs {
-		entry, ok := c.entries.Get(chunkKey{col, col.Number(req.Index, col.Grid.Chunk)})
+		entry, ok := c.entries.Get(chunkKey{col, col.Grid.Chunks.Number(req.Index)})
 		if ok {
 			_, ok = runs.Locate(nil, entry.cells, cellsOf(col, req))
 		}
@@ -180,7 +180,7 @@ func (c *Cache) keep(col *catalog.Column, req zarr.ChunkRequest, fetched catalog
 		return fetched // to fail again if the damage is in cells that are needed
 	}
 	fetched.Release()
-	c.entries.Put(chunkKey{col, col.Number(req.Index, col.Grid.Chunk)}, entry, entry.values.Bytes()+16*int64(len(entry.cells))+256)
+	c.entries.Put(chunkKey{col, col.Grid.Chunks.Number(req.Index)}, entry, entry.values.Bytes()+16*int64(len(entry.cells))+256)
 	return entry
 }
 

@@ -97,7 +97,7 @@ func NewDispatcher(s *Scan, sizing Sizing) *Dispatcher {
 		if a.Aligned {
 			d.chunkCost += 2 * size // as stored and as decoded
 		}
-		if blocks, _ := p.Touched(a, a.Column.Grid.Chunk); a.Shared {
+		if blocks, _ := p.Touched(a, a.Column.Grid.Chunks); a.Shared {
 			d.taskCost += min(region.Mul(blocks, size), max(size, catalog.FetchBytes))
 		}
 	}
@@ -116,7 +116,7 @@ func NewDispatcher(s *Scan, sizing Sizing) *Dispatcher {
 	}
 	cells := min(max(region.Mul(p.Chunks(), int64(g.Cells))/tasks, MinTaskCells), maxTaskCells)
 	most := int64(maxTaskChunks)
-	if !slices.Equal(g.Shard, g.Chunk) {
+	if g.IsSharded() {
 		most = maxTaskInnerChunks
 		if !s.local && !sizing.FixedTasks { // each task is a request
 			cells = maxTaskCells

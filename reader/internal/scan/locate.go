@@ -27,7 +27,7 @@ func (at *chunkList) reset() {
 
 // add returns the place of a chunk in the list.
 func (at *chunkList) add(col *catalog.Column, index []int64) int {
-	number := col.Number(index, col.Grid.Chunk)
+	number := col.Grid.Chunks.Number(index)
 	place, ok := at.places[number]
 	if !ok {
 		place, at.places[number] = len(at.numbers), len(at.numbers)
