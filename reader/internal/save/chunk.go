@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
@@ -16,10 +17,12 @@ type chunk struct {
 	array  *array
 	number int64
 	bytes  int64 // what is reserved for it; guarded by the saver
+	// spilled says that text which came after it was opened did not fit.
+	spilled atomic.Bool
 
 	mu      sync.Mutex
 	values  vec.Vector // made by the first to place cells
-	awaited int64      // the cells that have not come
+	awaited int64      // the cells that are not done
 }
 
 // chunkOverhead is about what a chunk takes beside its cells.
@@ -36,7 +39,10 @@ func (c *chunk) place(values *vec.Vector, pieces []piece) (complete bool) {
 		_, c.awaited = c.array.grid.index(c.number)
 	}
 	for _, p := range pieces {
-		if c.awaited -= int64(p.len); values == nil {
+		if values == nil || !c.array.variable.Sparse {
+			c.awaited -= int64(p.len)
+		}
+		if values == nil {
 			continue
 		}
 		bitutil.SetBitsTo(c.values.Valid, int64(p.at), int64(p.len), true)
@@ -45,7 +51,7 @@ func (c *chunk) place(values *vec.Vector, pieces []piece) (complete bool) {
 			c.values.Text[i] = strings.Clone(c.values.Text[i]) // it may keep the text of a whole stored chunk alive
 		}
 	}
-	return c.awaited == 0
+	return c.awaited == 0 && !c.spilled.Load()
 }
 
 // textBytes returns the length of the text in the pieces of values, which may be nil.

@@ -52,6 +52,9 @@ type Variable struct {
 	// is empty, holds one value that no cell has.
 	Complete bool
 	Unused   vec.Vector
+	// Sparse says that only some cells will get a value. So that chunks can still leave memory early, a cell is then
+	// done once it has been given with nil values, after any value that it has.
+	Sparse bool
 }
 
 const (

@@ -99,9 +99,8 @@ type scratch struct {
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // Put gives cells of a variable their values, which it copies. The segments tie rows of values to cells, which are
-// numbered in C order. No cell may be given twice. It is safe for concurrent use.
-//
-// A cell that is never given is missing. With nil values Put says so in advance, which lets chunks leave memory sooner.
+// numbered in C order. A cell gets at most one value, and is missing without one. values is nil only as
+// [Variable.Sparse] says. Put is safe for concurrent use.
 func (s *Saver) Put(variable int, values *vec.Vector, segs []vec.Segment) error {
 	t := scratches.Get().(*scratch)
 	defer scratches.Put(t)
@@ -157,7 +156,9 @@ func (s *Saver) admit(id chunkID, text int64) *chunk {
 		if s.spilled == nil {
 			s.spilled = make([]uint64, spilledBits/64)
 		}
-		s.spilled[bit/64] |= 1 << (bit % 64)
+		if s.spilled[bit/64] |= 1 << (bit % 64); c != nil {
+			c.spilled.Store(true)
+		}
 		return nil
 	}
 	if c == nil {

@@ -121,8 +121,9 @@ func TestCellsInAnyOrderReachTheirPlaces(t *testing.T) {
 			l.Dims, v.Dims, cells = append(l.Dims, dim), append(v.Dims, d), cells*int(dim.Len)
 			l.Chunks[dim.Name] = []int64{-1, 2 + rng.Int64N(9)}[rng.IntN(2)]
 		}
-		l.Variables = []Variable{v}
 		gaps := rng.IntN(3) > 0
+		v.Sparse = rng.IntN(2) == 0
+		l.Variables = []Variable{v}
 		want := randomCells(rng, v.kind(), cells, gaps)
 
 		// The cells come in lines along one dimension, and some lines never do.
@@ -140,20 +141,23 @@ func TestCellsInAnyOrderReachTheirPlaces(t *testing.T) {
 			}
 			line, segs := vec.New(vec.Heap, want.Kind, length), []vec.Segment{{Len: length, At: at, Step: step}}
 			vec.Gather(&line, &want, segs)
-			if !gaps || rng.IntN(5) > 0 {
-				puts = append(puts, func(s *Saver) error { return s.Put(0, &line, segs) })
-				continue
-			}
-			for i := range length {
+			comes := !gaps || rng.IntN(5) > 0
+			for i := 0; !comes && i < length; i++ {
 				want.SetNull(at + i*step)
 			}
-			if rng.IntN(2) == 0 {
-				puts = append(puts, func(s *Saver) error { return s.Put(0, nil, segs) })
-			}
+			puts = append(puts, func(s *Saver) (err error) {
+				if comes {
+					err = s.Put(0, &line, segs)
+				}
+				if v.Sparse && err == nil {
+					err = s.Put(0, nil, segs)
+				}
+				return err
+			})
 		}
 		rng.Shuffle(len(puts), func(i, j int) { puts[i], puts[j] = puts[j], puts[i] })
 
-		for _, room := range []int64{0, limit} {
+		for _, room := range []int64{0, 8 << 10, limit} {
 			path := must(run(t, l, Resources{Room: room, TempDir: t.TempDir()}, func(s *Saver) error {
 				var all errgroup.Group
 				for _, put := range puts {
