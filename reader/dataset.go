@@ -24,6 +24,7 @@ import (
 type Dataset struct {
 	config   config
 	location string // may hold secrets; empty for a caller's store
+	folder   string // of a caller's store, if it is one that zarr.OpenStore has opened
 	owned    io.Closer
 	opened   time.Time
 	warnings diag.Warnings
@@ -80,6 +81,9 @@ func closeStore(store zarr.Store) error {
 
 func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset, error) {
 	ds := &Dataset{config: c, location: loc, opened: time.Now()}
+	if dir, ok := store.(interface{ Folder() string }); ok {
+		ds.folder = dir.Folder()
+	}
 	ds.env = scan.NewEnv(scan.Options{
 		Workers: c.workers, Memory: budget.Limit(c.memory), BatchRows: c.batchRows, Allocator: c.allocator, TempDir: c.tempDir,
 	}, scan.NewCache(c.cache, c.cacheSet, c.maxAge))

@@ -6,12 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/internal/expr"
-	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/op"
 	"github.com/zarrq/zarrq/reader/internal/plan"
@@ -50,13 +47,9 @@ func (ds *Dataset) Grid(ctx context.Context, array string, box filter.Expr) (*Gr
 	if len(l.Dims) == 0 && p.Chunks() == 0 {
 		return nil, diag.Queryf("%q leaves out the one cell of %q, and a grid without dimensions cannot be empty", box, array)
 	}
-	field := p.plan.Outputs[len(p.plan.Outputs)-1].Field
-	kind, _ := vec.KindOf(field.Type) // every output has one
-	if id := field.Type.ID(); arrow.IsFloating(id) || arrow.IsInteger(id) && kind.Width() < 8 {
-		kind, field.Type = vec.Float64, arrow.PrimitiveTypes.Float64
-	}
 	cells := l.Hull.Len()
-	if err := ds.env.Options.Memory.Check(region.Mul(cells, kind.Bytes()+1), fmt.Sprintf("a grid of %d cells", cells), "narrow the box"); err != nil {
+	block := op.NewBlock(p.plan.Outputs[len(p.plan.Outputs)-1], cells, true)
+	if err := ds.env.Options.Memory.Check(block.Bytes(), fmt.Sprintf("a grid of %d cells", cells), "narrow the box"); err != nil {
 		return nil, err
 	}
 	g := &Grid{Shape: []int{}}
@@ -72,11 +65,10 @@ func (ds *Dataset) Grid(ctx context.Context, array string, box filter.Expr) (*Gr
 		return nil, err
 	}
 	defer s.Stop()
-	values, missing, err := op.Grid(s, kind)
-	if err != nil {
+	if err := op.Grid(s, block); err != nil {
 		return nil, err
 	}
-	column, err := newColumn(field, &values, missing)
+	column, err := newColumn(block.Field, &block.Values, block.Missing)
 	if err != nil {
 		return nil, err
 	}

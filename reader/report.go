@@ -24,6 +24,8 @@ const (
 	WarnIndexStale = diag.IndexStale
 	// WarnIndexUnused: an index is missing, damaged, too new or of no use, and was passed over.
 	WarnIndexUnused = diag.IndexUnused
+	// WarnMissingTimes: a saved variable has missing times in a calendar in which xarray has none.
+	WarnMissingTimes = diag.MissingTimes
 )
 
 // Stats counts the work of a query, its planning included.

@@ -100,6 +100,9 @@ func (d *storeDestination) abort() error {
 	return nil
 }
 
+// Folder returns the store's path, by which package reader keeps from replacing a store that it reads.
+func (s *dirStore) Folder() string { return s.name }
+
 // Put implements [WritableStore]. It does not sync the file.
 func (s *dirStore) Put(ctx context.Context, key string, value []byte) error {
 	name, err := fileOfKey(ctx, key)

@@ -36,14 +36,16 @@ func TestAClosedPipeEndsItQuietly(t *testing.T) {
 
 func TestASignalLeavesNoFile(t *testing.T) {
 	writeStore(t, endless)
-	cmd, stderr := spawn(t, "query", "s.zarr", "-o", "out.parquet", "--stats", "stats.json")
-	check(t, cmd.Start())
-	for i := 0; i < 300_000 && strings.Count(files(), ".tmp") < 2; i++ {
-		time.Sleep(time.Millisecond)
-	}
-	check(t, cmd.Process.Signal(syscall.SIGTERM))
-	err := cmd.Wait()
-	if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGTERM || stderr.Len() > 0 || files() != "s.zarr" {
-		t.Errorf("%v, %q, files %s", err, stderr, files())
+	for _, output := range []string{"out.parquet", "out.zarr"} {
+		cmd, stderr := spawn(t, "query", "s.zarr", "-o", output, "--stats", "stats.json")
+		check(t, cmd.Start())
+		for i := 0; i < 300_000 && strings.Count(files(), ".zarrq-") < 2; i++ {
+			time.Sleep(time.Millisecond)
+		}
+		check(t, cmd.Process.Signal(syscall.SIGTERM))
+		err := cmd.Wait()
+		if status := cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGTERM || stderr.Len() > 0 || files() != "s.zarr" {
+			t.Errorf("%v, %q, files %s", err, stderr, files())
+		}
 	}
 }

@@ -17,6 +17,8 @@ type queryFlags struct {
 	limit                    cli.Count
 	partition                partition
 	result                   cli.ResultFlags
+	chunks                   chunkLengths
+	overwrite                bool
 	dictionary               bool
 }
 
@@ -30,13 +32,15 @@ func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 	f.Var(cli.Single(&q.orderBy), "order-by", "sort by this `LIST` of keys, each of which may end in desc")
 	f.VarP(&q.limit, "limit", "n", "stop after `N` rows")
 	f.Var(&q.partition, "partition", "give only part `I/N` of the rows, with I from 0")
-	cli.ChoiceFlag(cmd, &q.result.Format, "format", "f", "write in this `FORMAT`", cli.FormatTable, cli.FormatCSV, cli.FormatJSONL, cli.FormatArrow, cli.FormatFeather, cli.FormatParquet, cli.FormatPNG)
-	f.VarP(cli.Single(&q.result.Output), "output", "o", "write to this `FILE`, whose extension implies the format")
+	cli.ChoiceFlag(cmd, &q.result.Format, "format", "f", "write in this `FORMAT`", cli.FormatTable, cli.FormatCSV, cli.FormatJSONL, cli.FormatArrow, cli.FormatFeather, cli.FormatParquet, cli.FormatPNG, formatZarr)
+	f.VarP(cli.Single(&q.result.Output), "output", "o", "write to this `FILE` or Zarr store, whose extension implies the format")
+	f.Var(&q.chunks, "chunks", "cut a Zarr result into chunks of these `LENGTHS`, such as time=-1,lat=16; -1 is the whole")
+	f.BoolVar(&q.overwrite, "overwrite", false, "let a Zarr result replace the Zarr store at --output")
 	cli.StatsFlag(cmd, &q.result.Stats)
 	f.BoolVar(&q.result.CSVVerbatim, "csv-verbatim", false, "put no ' before CSV text that a spreadsheet would run as a formula")
 	f.BoolVar(&q.dictionary, "dictionary", false, "dictionary-encode dimension columns in Arrow output")
 	cli.CompleteFlags(cmd, a.completeColumns, "from", "select", "where", "having", "order-by")
-	cli.CompleteFlags(cmd, cobra.NoFileCompletions, "limit", "partition")
+	cli.CompleteFlags(cmd, cobra.NoFileCompletions, "limit", "partition", "chunks")
 	return q
 }
 
@@ -101,7 +105,8 @@ the other items are the group keys.`,
   zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
   zarrq query era5.zarr --select "year(time) AS year, mean(t2m)" --format csv
   zarrq query era5.zarr --select time,lat,lon,t2m --order-by "t2m desc" --limit 10
-  zarrq query era5.zarr --select "lat, lon, mean(t2m)" --output map.png`,
+  zarrq query era5.zarr --select "lat, lon, mean(t2m)" --output map.png
+  zarrq query era5.zarr --select "month(time) AS month, lat, lon, mean(t2m) AS normal" --output normals.zarr`,
 	}
 	flags := a.addQueryFlags(cmd)
 	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
@@ -113,6 +118,11 @@ func (a *app) runQuery(ctx context.Context, location string, flags *queryFlags) 
 	query, err := flags.query()
 	if err != nil {
 		return err
+	}
+	if flags.savesZarr() {
+		return a.saveZarr(ctx, location, query, flags)
+	} else if flags.chunks != nil {
+		return cli.Usagef("--chunks is for a Zarr result; give --output NAME.zarr")
 	}
 	out, err := a.console.CreateResult(ctx, &flags.result)
 	if err != nil {
@@ -142,7 +152,8 @@ func (a *app) explainCommand() *cobra.Command {
 which an index narrows and which are left to the rows, and at most how much
 remains to read. It reads no data chunk.
 
-It takes the flags of query, and ignores --format, --output and --csv-verbatim.`,
+It takes the flags of query, and ignores --format, --output, --chunks, --overwrite
+and --csv-verbatim.`,
 		Example: `  zarrq explain era5.zarr --where "during(time, '2020-07') AND t2m > 310"`,
 	}
 	flags := a.addQueryFlags(cmd)

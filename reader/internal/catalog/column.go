@@ -158,6 +158,9 @@ func (c *Column) CellBytes() int64 { return c.Decoder.Stored.Bytes() }
 // ChunkBytes returns about how much memory a decoded chunk takes.
 func (c *Column) ChunkBytes() int64 { return int64(c.Grid.Cells) * c.CellBytes() }
 
+// MayHoldNulls reports whether an integer, a bool or a text of c can be null.
+func (c *Column) MayHoldNulls() bool { return c.Decoder.MasksValues() }
+
 // MayHoldNaN reports whether a key of c can be NaN without being null.
 func (c *Column) MayHoldNaN() bool { return c.raw || c.Decoder.Packed && c.Decoder.Loaded.IsFloat() }
 

@@ -113,6 +113,12 @@ func isFile(name string) bool {
 	return err == nil && info.Mode().IsRegular()
 }
 
+// Store returns the location of the whole store that the dataset lies in, or "" if it has none.
+func (f *Folder) Store() string {
+	root, _ := f.enclosingStore()
+	return root
+}
+
 // Location returns where the index is, or "" if it has no location.
 func (f *Folder) Location() string {
 	if f.options.Location != "" || f.options.Files != nil || f.options.Store == "" {

@@ -1,92 +1,116 @@
 package op
 
 import (
+	"slices"
 	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/plan"
+	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/reader/internal/scan"
 )
 
-// A gridSink has each task put its cells in their places.
-type gridSink struct {
-	output  *plan.Output
-	operand *plan.Operand
-	stride  []int
-	values  vec.Vector
+// A Block is an array in memory, in C order.
+type Block struct {
+	Field  arrow.Field
+	Values vec.Vector
+	// Missing marks the nulls, and is nil if there are none.
+	Missing []bool
 
+	output   plan.Output
+	cells    int64
+	gaps     bool
 	hasNulls sync.Once
-	missing  []bool
 }
 
-// Grid returns the last output of a plan for each cell of its hull, in C order, and which are null if any is.
-// kind is that output's own, or Float64 for numbers.
-func Grid(s *scan.Scan, kind vec.Kind) (values vec.Vector, missing []bool, err error) {
-	p := s.Plan
-	last := len(p.Outputs) - 1
-	g := &gridSink{output: &p.Outputs[last], operand: p.Columns[last], stride: make([]int, len(p.Layout.Dims))}
-	cells := 1
-	for d := len(g.stride) - 1; d >= 0; d-- {
-		g.stride[d], cells = cells, cells*int(p.Layout.Hull[d].Len())
+// NewBlock describes so many cells of an output. If asFloats is set, floats and integers of up to 32 bits become float64s.
+func NewBlock(out plan.Output, cells int64, asFloats bool) *Block {
+	b := &Block{Field: out.Field, Values: vec.Vector{Kind: out.Type.Kind}, output: out, cells: cells}
+	if id := out.Field.Type.ID(); asFloats && (arrow.IsFloating(id) || arrow.IsInteger(id) && out.Type.Kind.Width() < 8) {
+		b.Values.Kind, b.Field.Type = vec.Float64, arrow.PrimitiveTypes.Float64
 	}
-	g.values = vec.New(vec.Heap, kind, cells)
-	s.Budget.Reserve(min(g.values.Bytes(), s.Budget.Free()/2))
-	err = scan.Run(scan.NewDispatcher(s, scan.Sizing{}), func(t *scan.Task) (struct{}, error) {
-		if err := t.Prune(); err != nil {
-			return struct{}{}, err
-		}
-		return struct{}{}, t.Feed(g, plan.WindowRows, []*plan.Operand{g.operand})
-	}, nil)
-	return g.values, g.missing, err
+	return b
 }
 
-func (g *gridSink) Consume(w scan.Window) (bool, error) {
-	v, err := w.Values(g.operand)
-	if err != nil {
-		return false, err
+// Bytes returns about how much memory the block will take.
+func (b *Block) Bytes() int64 {
+	kind, _ := vec.KindOf(b.Field.Type) // every output has one
+	return region.Mul(b.cells, kind.Bytes()+1)
+}
+
+// Allocate makes the cells. gaps says that some may get no value.
+func (b *Block) Allocate(gaps bool) {
+	if b.Values, b.gaps = vec.New(vec.Heap, b.Values.Kind, int(b.cells)), gaps; gaps {
+		b.hasNulls.Do(func() { b.Missing = slices.Repeat([]bool{true}, b.Values.Len) })
 	}
-	defer v.Release()
-	if err := g.output.Present(&v); err != nil {
-		return false, err
+}
+
+// Finish turns the keys into the values that are returned.
+func (b *Block) Finish() error {
+	if !slices.Contains(b.Missing, true) {
+		b.Missing = nil
 	}
-	l, last := w.Task().Layout, -1
-	for d := range l.Dims {
-		last = max(last, l.Fastest(d))
-	}
-	w.Stretches(last, func(s *scan.Stretch) {
-		at := 0
-		for d, pos := range s.Pos {
-			at += l.Rank(d, pos) * g.stride[d]
+	for i := 0; b.output.Type.IsTime && i < len(b.Missing); i++ {
+		if b.Missing[i] {
+			b.Values.SetNull(i)
 		}
-		if last < 0 || g.stride[last] == 1 {
-			g.place(&v, s.Row, at, s.Len)
-			return
+	}
+	return b.output.Present(&b.Values)
+}
+
+// Blocks are [Cells] in memory.
+type Blocks []*Block
+
+// Put implements [Cells].
+func (blocks Blocks) Put(variable int, values *vec.Vector, segs []vec.Segment) error {
+	if values == nil {
+		return nil
+	}
+	b := blocks[variable]
+	for _, s := range segs {
+		if s.Step == 1 {
+			b.place(values, s.Row, s.At, s.Len)
+			continue
 		}
 		for i := range s.Len {
-			g.place(&v, s.Row+i, at+i*g.stride[last], 1)
+			b.place(values, s.Row+i, s.At+i*s.Step, 1)
 		}
-	})
-	return true, nil
+	}
+	return nil
 }
 
-// place puts n values of v, from row on, in the grid from at on.
-func (g *gridSink) place(v *vec.Vector, row, at, n int) {
+// place puts n values of v, from row on, in the block from at on.
+func (b *Block) place(v *vec.Vector, row, at, n int) {
 	switch width := v.Kind.Width(); {
 	case v.Kind == vec.Text:
-		copy(g.values.Text[at:], v.Text[row:row+n])
-	case v.Kind == g.values.Kind:
-		copy(g.values.Data[at*width:], v.Data[row*width:(row+n)*width])
+		copy(b.Values.Text[at:], v.Text[row:row+n])
+	case v.Kind == b.Values.Kind:
+		copy(b.Values.Data[at*width:], v.Data[row*width:(row+n)*width])
 	default:
 		part := vec.Vector{Kind: v.Kind, Len: n, Data: v.Data[row*width : (row+n)*width]}
-		part.Float64s(vec.Values[float64](&g.values)[at : at+n])
+		part.Float64s(vec.Values[float64](&b.Values)[at : at+n])
 	}
-	if v.Valid == nil {
-		return
+	if b.gaps {
+		clear(b.Missing[at : at+n])
 	}
-	for i := range n {
+	for i := 0; v.Valid != nil && i < n; i++ {
 		if v.IsNull(row + i) {
-			g.hasNulls.Do(func() { g.missing = make([]bool, g.values.Len) })
-			g.missing[at+i] = true
+			b.hasNulls.Do(func() { b.Missing = make([]bool, b.Values.Len) })
+			b.Missing[at+i] = true
 		}
 	}
+}
+
+// Grid fills and finishes a block with the last output of a plan whose rows are all the cells of its hull.
+func Grid(s *scan.Scan, b *Block) error {
+	p, sink := s.Plan, &cellSink{cells: Blocks{b}}
+	sink.add(0, p.Columns[len(p.Outputs)-1], p.Layout, p.Layout.Dims)
+	b.Allocate(false)
+	s.Budget.Reserve(min(b.Bytes(), s.Budget.Free()/2))
+	if err := sink.run(s); err != nil {
+		return err
+	}
+	return b.Finish()
 }

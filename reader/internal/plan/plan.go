@@ -55,6 +55,11 @@ func New(ctx context.Context, cat *catalog.Catalog, q Query, warnings *diag.Warn
 	if err != nil {
 		return nil, err
 	}
+	return b.plan()
+}
+
+func (b *binder) plan() (_ *Plan, err error) {
+	q := b.query
 	p := &Plan{From: b.from, Layout: &Layout{Grid: b.grid(), Dims: b.from.Dims}, Limit: q.Limit, having: q.Having}
 	if err := b.bindFilter(p); err != nil {
 		return nil, err
@@ -74,13 +79,18 @@ func New(ctx context.Context, cat *catalog.Catalog, q Query, warnings *diag.Warn
 	if err != nil {
 		return nil, err
 	}
+	b.settle(p)
+	p.signature = sync.OnceValue(func() string { return b.sign(p) })
+	return p, p.numberChunks(q.Part, q.Parts)
+}
+
+// settle decides how the arrays are read, once all operands are bound.
+func (b *binder) settle(p *Plan) {
 	p.Arrays, p.Projects = b.arrays, b.projects
 	slices.SortStableFunc(p.Arrays, func(a, b *Array) int { return a.place() - b.place() })
 	for _, a := range p.Arrays {
 		a.settle()
 	}
-	p.signature = sync.OnceValue(func() string { return b.sign(p) })
-	return p, p.numberChunks(q.Part, q.Parts)
 }
 
 // TypeOf returns the type of the keys of a prepared column.

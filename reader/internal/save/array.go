@@ -45,7 +45,7 @@ func newArray(w *zarr.Writer, l *Layout, v Variable, lengths []int64) (*array, e
 	for _, d := range v.Dims {
 		a.dims, shape, chunk = append(a.dims, l.Dims[d].Name), append(shape, l.Dims[d].Len), append(chunk, lengths[d])
 	}
-	if l.isCoordinate(v) { // readers load it whole
+	if l.IsCoordinate(v) { // readers load it whole
 		chunk[0] = evenPart(max(shape[0], 1), defaultCells)
 	}
 	var err error

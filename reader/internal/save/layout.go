@@ -106,7 +106,7 @@ func (l *Layout) chunkLengths() ([]int64, error) {
 	chunk, room, fixed := make([]int64, len(dims)), int64(defaultCells), int64(1)
 	if len(l.Chunks) == 0 && !slices.ContainsFunc(l.Dims, func(dim Dimension) bool { return dim.Chunk == 0 }) {
 		room = keptCells
-	} else if slices.ContainsFunc(l.Variables, func(v Variable) bool { return v.kind() == vec.Text && !l.isCoordinate(v) }) {
+	} else if slices.ContainsFunc(l.Variables, func(v Variable) bool { return v.kind() == vec.Text && !l.IsCoordinate(v) }) {
 		room = defaultTextCells
 	}
 	for d, dim := range l.Dims {
@@ -136,7 +136,8 @@ func evenPart(n, most int64) int64 { return ceilDiv(n, ceilDiv(n, most)) }
 
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
-func (l *Layout) isCoordinate(v Variable) bool {
+// IsCoordinate reports whether v holds the values along the dimension of its name.
+func (l *Layout) IsCoordinate(v Variable) bool {
 	return len(v.Dims) == 1 && l.Dims[v.Dims[0]].Name == v.Name
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/budget"
 	"github.com/zarrq/zarrq/reader/internal/diag"
@@ -210,7 +211,7 @@ func (s *Saver) emit(c *chunk) {
 // background runs work in another goroutine, as soon as few enough are running.
 func (s *Saver) background(work func() error) {
 	s.writes.Go(func() error {
-		s.fail(work())
+		s.fail(guard.Do(work)) // the store may be the caller's
 		return nil
 	})
 }
