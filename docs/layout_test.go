@@ -119,7 +119,7 @@ func TestTheEngineImportsOneWay(t *testing.T) {
 		return slices.IndexFunc(stages, func(stage []string) bool { return slices.Contains(stage, name) })
 	}
 	for dir, names := range imports() {
-		if !strings.HasPrefix(dir, "reader/internal/") {
+		if !strings.HasPrefix(dir, "reader/internal/") || strings.HasSuffix(dir, "test") {
 			continue
 		}
 		for _, name := range names {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/op"
@@ -42,6 +43,29 @@ func (p *Plan) Reduce(ctx context.Context) (*Partial, error) {
 		return nil, err
 	}
 	return &Partial{Stats: p.stats(s), Warnings: p.allWarnings(s), signature: p.Signature(), tables: tables}, nil
+}
+
+// NeedsAllValues reports whether the plan has a median, a quantile or a distinct count. Its partials then
+// hold every distinct value of each group, and it is better shared out with [Plan.SliceGroups], if it can be.
+func (p *Plan) NeedsAllValues() bool {
+	return p.HasAggregates() && p.plan.Grouping.Spec(false).HolisticInputs() != nil
+}
+
+// GroupParts returns into how many parts [Plan.SliceGroups] can cut the groups. It is 0 unless each key is a function of
+// one dimension and there is no OrderBy or Limit. It depends only on metadata, axes and the query.
+func (p *Plan) GroupParts() int64 { return max(int64(len(p.groupParts()))-1, 0) }
+
+// SliceGroups returns the plan of parts number from up to to, of [Plan.GroupParts], of which there must be at least one.
+// It reads all the rows of its groups, so the results of consecutive slices make up the plan's, with nothing to merge.
+func (p *Plan) SliceGroups(from, to int64) (*Plan, error) {
+	if from < 0 || from >= to || to > p.GroupParts() {
+		return nil, diag.Queryf("parts %d to %d are not among the %d of the plan's groups", from, to, p.GroupParts())
+	}
+	borders := p.groupParts()[from : to+1]
+	slice := *p
+	slice.plan, slice.planning = p.plan.WithFirstKeys(coords.Range{Start: borders[0], End: borders[to-from]}), Stats{}
+	slice.groupParts = func() []int64 { return borders }
+	return &slice, nil
 }
 
 // Finish returns the result of the plan's query, filtered, sorted and limited, for the rows of a partial. It reads no chunk.

@@ -2,6 +2,7 @@ package reader
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -23,6 +24,8 @@ type Plan struct {
 	schema   *arrow.Schema
 	warnings []Warning
 	planning Stats
+	// groupParts returns the borders of the parts of the groups.
+	groupParts func() []int64
 }
 
 // Plan binds a query and works out which chunks it can match. It reads
@@ -46,6 +49,7 @@ func (ds *Dataset) plan(ctx context.Context, q plan.Query) (*Plan, error) {
 	if err != nil {
 		return nil, ds.env.ClosedOr(err)
 	}
+	p.groupParts = sync.OnceValue(func() []int64 { return op.GroupParts(p.plan) })
 	p.schema = op.Schema(p.plan, ds.config.dictionaries, ds.env.Options.Memory)
 	p.warnings, p.planning = warnings.All(), statsOf(m, time.Since(started))
 	return p, nil

@@ -21,6 +21,7 @@ type trial struct {
 	*testing.T
 	*model
 	ds     *reader.Dataset
+	cold   *reader.Dataset // has no cache, which would hide reading too much
 	where  filter.Expr
 	passed [][]int64
 }
@@ -34,14 +35,14 @@ func TestQueriesEqualRowByRowEvaluation(t *testing.T) {
 				cells, filters = 200_000, 2
 			}
 			m := newModel(seed, cells)
-			ds, all := m.open(t), m.cells()
+			ds, cold, all := m.open(t), open(t, storeOf(t, m.arrays()...)), m.cells()
 			for i := range filters {
 				columns := m.columns
 				if i%3 == 2 {
 					columns = columns[:len(m.dims)]
 				}
 				f := m.filter(columns, 3)
-				tr := trial{T: t, model: m, ds: ds, where: must(filter.Parse(f.text))}
+				tr := trial{T: t, model: m, ds: ds, cold: cold, where: must(filter.Parse(f.text))}
 				tr.passed = slices.DeleteFunc(slices.Clone(all), func(cell []int64) bool { return f.eval(cell) != yes })
 				tr.rows()
 				tr.top()
@@ -251,7 +252,7 @@ func (tr trial) chunksRead() {
 		}
 		needed[fmt.Sprint(index)] = true
 	}
-	if read := collect(tr, tr.ds, tr.query([]*modelColumn{tr.main})).Stats.ChunksRead; read > int64(len(needed)) {
+	if read := collect(tr, tr.cold, tr.query([]*modelColumn{tr.main})).Stats.ChunksRead; read != int64(len(needed)) {
 		tr.Fatalf("%s: read %d chunks, and %d have rows", tr.where, read, len(needed))
 	}
 }

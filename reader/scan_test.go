@@ -162,13 +162,14 @@ func (a *peakAllocator) Free(b []byte)         { a.add(-len(b)); a.Allocator.Fre
 
 func TestMemoryFollowsTheBudget(t *testing.T) {
 	const budget = 16 << 20
-	store := storeOf(t, array{Name: "a", Dims: []string{"t", "y", "x"}, Shape: []int64{8, 1000, 1000}, Chunks: []int64{2, 1000, 1000}, Type: "int8", Fill: 1})
+	store := storeOf(t, array{Name: "a", Dims: []string{"t", "y", "x"}, Shape: []int64{8, 1000, 1000}, Chunks: []int64{2, 1000, 1000},
+		Values: slices.Repeat([]int8{1, 2, 3, 4, 5}, 8e6/5), Codec: "zstd"})
 	mem := &peakAllocator{Allocator: memory.NewGoAllocator()}
 	rows := must(open(t, store, reader.WithMemory(budget), reader.WithWorkers(32), reader.WithAllocator(mem)).Scan(t.Context(), reader.Query{}))
 	defer rows.Release()
 	for rows.Next() {
 	}
-	if stats := rows.Stats(); rows.Err() != nil || stats.Rows != 8e6 || stats.ChunksRead != 4 || mem.peak > budget {
+	if stats := rows.Stats(); rows.Err() != nil || stats.Rows != 8e6 || stats.ChunksRead != 4 || stats.BytesRead == 0 || mem.peak > budget {
 		t.Errorf("%+v with a peak of %d bytes, %v", stats, mem.peak, rows.Err())
 	}
 	if done, total := rows.Progress(); done != 4 || total != 4 {

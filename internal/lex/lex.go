@@ -44,22 +44,6 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s, at byte %d", e.Msg, e.Pos) }
 
-// Scan returns all the tokens of text, the last of which is EOF. An error is an [*Error].
-func Scan(text string) ([]Token, error) {
-	var tokens []Token
-	for pos := 0; ; {
-		t, err := Next(text, pos)
-		if err != nil {
-			return nil, err
-		}
-		tokens = append(tokens, t)
-		if t.Kind == EOF {
-			return tokens, nil
-		}
-		pos = t.End
-	}
-}
-
 // Next returns the first token at or after byte pos. An error is an [*Error].
 func Next(text string, pos int) (Token, error) {
 	t, err := single(text, pos)

@@ -17,7 +17,7 @@ func TestScan(t *testing.T) {
 		`a.b/c."d e".0%2&f`:            "Q:a.b Y:/ Q:c.d e.0 Y:% D:2 Y:& N:f",
 		"'' ''''":                      "S: S:'",
 	} {
-		tokens, err := Scan(text)
+		tokens, err := scan(text)
 		if err != nil || tokens[len(tokens)-1] != (Token{EOF, "", len(text), len(text)}) {
 			t.Fatalf("%s: %v, %v", text, tokens, err)
 		}
@@ -33,7 +33,7 @@ func TestScan(t *testing.T) {
 
 func TestErrorsHaveAPlace(t *testing.T) {
 	for text, want := range map[string]int{"a 'b": 2, `é "b""`: 3, "a ; b": 2, "1.5x": 0, "a \xff": 2, "a '\xff'": 2, "a. b": 2, "a && b": 2} {
-		_, err := Scan(text)
+		_, err := scan(text)
 		if e, ok := errors.AsType[*Error](err); !ok || e.Pos != want {
 			t.Errorf("%q gave %v, want an error at %d", text, err, want)
 		}
@@ -49,4 +49,14 @@ func TestQuoteName(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+}
+
+// scan returns all the tokens of text, the last of which is EOF.
+func scan(text string) (tokens []Token, err error) {
+	for t := (Token{Kind: Symbol}); t.Kind != EOF; tokens = append(tokens, t) {
+		if t, err = Next(text, t.End); err != nil {
+			return nil, err
+		}
+	}
+	return tokens, nil
 }

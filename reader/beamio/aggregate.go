@@ -20,6 +20,9 @@ import (
 // last bits of a sum, mean or deviation of floats. It is one batch unless it has more
 // rows than Options.BatchRows; then each batch is sorted, and they come in no order.
 //
+// A median, a quantile or a distinct count has no small partial. If the keys are functions of dimensions and there is no
+// OrderBy or Limit, each worker takes whole groups instead. The batches are then many, each sorted, and in no order.
+//
 // A query without aggregates, or with a Partition, is refused with
 // [reader.ErrQuery]. On an error nothing is added to the pipeline.
 func Aggregate(ctx context.Context, s beam.Scope, store string, opts Options, q reader.Query) (beam.PCollection, error) {
@@ -31,12 +34,15 @@ func Aggregate(ctx context.Context, s beam.Scope, store string, opts Options, q 
 	if err != nil {
 		return beam.PCollection{}, err
 	}
+	s = s.Scope("zarrq.Aggregate")
+	if src.ByGroups {
+		return beam.ParDo(s, &readFn{src}, start(s, j)), nil
+	}
 	j.Options.NoIndex = true // finishing reads no chunk
 	finishing, err := j.encode()
 	if err != nil {
 		return beam.PCollection{}, err
 	}
-	s = s.Scope("zarrq.Aggregate")
 	partials := beam.ParDo(s, &reduceFn{src}, start(s, j))
 	// Two rounds, so that no one worker merges the partial of every range.
 	partials = beam.DropKey(s, beam.CombinePerKey(s.Scope("Neighbours"), &mergeFn{}, partials))

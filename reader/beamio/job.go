@@ -33,8 +33,10 @@ type job struct {
 // An outline is what all plans of one job have in common, whatever index each has found.
 type outline struct {
 	Chunks int64
-	Grid   string
-	Schema string
+	// GroupParts is not zero if the work is shared out by groups, and not by chunks.
+	GroupParts int64
+	Grid       string
+	Schema     string
 	// Signature settles it. The others say what has changed, where they can.
 	Signature string
 }
@@ -42,11 +44,16 @@ type outline struct {
 func outlineOf(plan *reader.Plan) outline {
 	// The explanation starts with the array whose cells are the rows, and the shape of its chunks.
 	grid, _, _ := strings.Cut(plan.String(), "\n")
+	var parts int64
+	if plan.NeedsAllValues() {
+		parts = plan.GroupParts()
+	}
 	return outline{
-		Chunks:    plan.Chunks(),
-		Grid:      strings.ToValidUTF8(strings.Join(strings.Fields(grid), " "), "?"),
-		Schema:    strings.ToValidUTF8(plan.Schema().String(), "?"),
-		Signature: plan.Signature(),
+		GroupParts: parts,
+		Chunks:     plan.Chunks(),
+		Grid:       strings.ToValidUTF8(strings.Join(strings.Fields(grid), " "), "?"),
+		Schema:     strings.ToValidUTF8(plan.Schema().String(), "?"),
+		Signature:  plan.Signature(),
 	}
 }
 
@@ -54,7 +61,7 @@ func refuse(why string) error { return fmt.Errorf("%w: %s", reader.ErrQuery, why
 
 // newJob plans a query where the pipeline is built, so that a wrong one fails before any worker starts.
 func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggregated bool) (*job, error) {
-	texts := slices.Concat([]string{loc, opts.Index, opts.Group, q.From, q.Where.String(), q.OrderBy}, opts.Dims, q.Select)
+	texts := slices.Concat([]string{loc, opts.Index, opts.Group, q.From, q.Where.String(), q.Having.String(), q.OrderBy}, opts.Dims, q.Select)
 	switch {
 	case q.Partition != reader.Partition{}:
 		return nil, refuse("a Partition cannot be distributed, as the runner shares out the chunks")
@@ -137,7 +144,7 @@ func (j *job) replan(ctx context.Context, ds *reader.Dataset) (*reader.Plan, err
 		return nil, fmt.Errorf("%w: the result has\n%s\nand had\n%s", changed, now.Schema, was.Schema)
 	case now.Grid != was.Grid:
 		return nil, fmt.Errorf("%w: the plan says %q, and said %q", changed, now.Grid, was.Grid)
-	case now.Signature != was.Signature:
+	case now.Signature != was.Signature || now.GroupParts != was.GroupParts:
 		return nil, fmt.Errorf("%w: the filter selects other positions, or an array is stored or decoded otherwise", changed)
 	}
 	return plan, nil

@@ -1,6 +1,7 @@
 package beamio
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
@@ -20,21 +21,25 @@ const (
 	leastClaim = 32
 )
 
-// A source is the part that both splittable DoFns share. A position is the number of a chunk in the plan.
+// A source is the part that both splittable DoFns share. A position is the number of a chunk in the plan or, if ByGroups is set, of a part of its groups.
 type source struct {
 	Job            []byte
 	Chunks, Splits int64
+	ByGroups       bool
 
 	worker worker
 }
 
 func newSource(j *job) (source, error) {
 	chunks, splits := j.Outline.Chunks, int64(j.Options.Splits)
-	if splits == 0 {
+	if j.Outline.GroupParts > 0 {
+		chunks = j.Outline.GroupParts
+		splits = cmp.Or(splits, mostSplits)
+	} else if splits == 0 {
 		splits = min((chunks-1)/chunksPerSplit+1, mostSplits)
 	}
 	encoded, err := j.encode()
-	return source{Job: encoded, Chunks: chunks, Splits: max(min(splits, chunks), 1)}, err
+	return source{Job: encoded, Chunks: chunks, Splits: max(min(splits, chunks), 1), ByGroups: j.Outline.GroupParts > 0}, err
 }
 
 func (src *source) CreateInitialRestriction(_ []byte) offsetrange.Restriction {
@@ -72,12 +77,16 @@ func (src *source) eachClaim(ctx context.Context, rt *sdf.LockRTracker, read fun
 		return err
 	}
 	rangesRead.Inc(ctx, 1)
+	least, cut := int64(leastClaim), src.worker.plan.Slice
+	if src.ByGroups {
+		least, cut = 1, src.worker.plan.SliceGroups
+	}
 	for from := rangeOf(rt).Start; ; {
-		to := claim(rt, from)
+		to := claim(rt, from, least)
 		if to == from {
 			return rt.GetError()
 		}
-		slice, err := src.worker.plan.Slice(from, to)
+		slice, err := cut(from, to)
 		if err == nil {
 			err = read(slice)
 		}
@@ -93,13 +102,13 @@ func rangeOf(rt sdf.RTracker) offsetrange.Restriction {
 }
 
 // claim takes the next chunks, and returns where they end: at from, if none is left.
-func claim(rt *sdf.LockRTracker, from int64) (to int64) {
+func claim(rt *sdf.LockRTracker, from, least int64) (to int64) {
 	// One lock covers the look at the end and the claim. After a split between them the claim
 	// could lie past the new end, and the tracker would take the unread chunks before it as done.
 	rt.Mu.Lock()
 	defer rt.Mu.Unlock()
 	left := rangeOf(rt.Rt).End - from
-	to = from + min(max(left/claimShare, leastClaim), left)
+	to = from + min(max(left/claimShare, least), left)
 	if left <= 0 || !rt.Rt.TryClaim(to-1) {
 		return from
 	}

@@ -116,6 +116,16 @@ func TestSplitsAndRetriesKeepAggregates(t *testing.T) {
 	sameGroups(t, got, scanLocally(t, dir, q))
 }
 
+func TestHolisticAggregatesAreSplitByGroups(t *testing.T) {
+	dir, q := newStore(t), query(t, "time, median(v), count(DISTINCT n), mean(v)", "")
+	src := submit(t, flaky(t, dir), Options{Retries: -1, Splits: 2}, q, true)
+	fn := newReadFn(t, src)
+	batches := runRoughly(t, src, func(rt *sdf.LockRTracker, emit func(Batch)) error { return fn.ProcessElement(t.Context(), rt, nil, emit) })
+	if sameRows(t, resultOf(batches), scanLocally(t, dir, q)); !src.ByGroups {
+		t.Error("it is split by chunks")
+	}
+}
+
 func TestClaimsAndConcurrentSplitsShareOutEveryChunk(t *testing.T) {
 	const chunks = 5000
 	var src source
@@ -131,7 +141,7 @@ func TestClaimsAndConcurrentSplitsShareOutEveryChunk(t *testing.T) {
 			}
 		})
 		var claimed int64
-		for to := claim(rt, 0); to > claimed; to = claim(rt, claimed) {
+		for to := claim(rt, 0, leastClaim); to > claimed; to = claim(rt, claimed, leastClaim) {
 			claimed = to
 		}
 		if splitter.Wait(); claimed+given != chunks || !rt.IsDone() {
@@ -143,12 +153,12 @@ func TestClaimsAndConcurrentSplitsShareOutEveryChunk(t *testing.T) {
 func TestClaimsAreFewAndLeaveMostToSplit(t *testing.T) {
 	var src source
 	rt := src.CreateTracker(offsetrange.Restriction{End: 100_000})
-	from, claims := claim(rt, 0), 1
+	from, claims := claim(rt, 0, leastClaim), 1
 	if from != 25_000 {
 		t.Errorf("the first claim takes %d chunks", from)
 	}
 	for ; !rt.IsDone() && claims <= 30; claims++ {
-		from = claim(rt, from)
+		from = claim(rt, from, leastClaim)
 	}
 	if from != 100_000 {
 		t.Errorf("%d claims take %d chunks", claims, from)

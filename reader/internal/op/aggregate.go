@@ -6,6 +6,7 @@ import (
 	"github.com/zarrq/zarrq/reader/internal/budget"
 	"github.com/zarrq/zarrq/reader/internal/op/dense"
 	"github.com/zarrq/zarrq/reader/internal/plan"
+	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/reader/internal/scan"
 )
 
@@ -19,7 +20,7 @@ func aggregate(s *scan.Scan, room int64) (Operator, error) {
 	}
 	if space == nil {
 		tables := newTables(g, true)
-		streams, err := sortGroups(s, tables, room, func(add func([]*agg.Groups) error) error { return hashGroups(s, tables, add) })
+		streams, err := sortGroups(s, tables, room, func(add func([]*agg.Groups) error) error { return hashGroups(s, tables, region.All, add) })
 		if err != nil {
 			return nil, err
 		}
@@ -34,7 +35,8 @@ func aggregate(s *scan.Scan, room int64) (Operator, error) {
 		room /= 2
 		tiling, _ = space.Tile(spec, room, false)
 		s.ExpectPasses(1 + tiling.Passes)
-		if values, err = sortGroups(s, tables, room, func(add func([]*agg.Groups) error) error { return hashGroups(s, tables, add) }); err != nil {
+		fill := func(add func([]*agg.Groups) error) error { return hashGroups(s, tables, space.Region(), add) }
+		if values, err = sortGroups(s, tables, room, fill); err != nil {
 			return nil, err
 		}
 	} else {
@@ -65,7 +67,11 @@ func Reduce(s *scan.Scan) ([]*agg.Groups, error) {
 		return nil, err
 	}
 	if space == nil || tables.values != nil {
-		return total, hashGroups(s, tables, func(more []*agg.Groups) error {
+		part := region.All
+		if space != nil {
+			part = space.Region()
+		}
+		return total, hashGroups(s, tables, part, func(more []*agg.Groups) error {
 			for i, groups := range more {
 				total[i].Merge(groups)
 			}
@@ -95,6 +101,18 @@ func LeastRows(p *plan.Plan) (rows int64) {
 		return min(rows, p.Limit)
 	}
 	return rows
+}
+
+// GroupParts returns the borders of the ranges of plan.Plan.FirstKeys whose results, one after another, are that of a plan. It may be empty.
+func GroupParts(p *plan.Plan) []int64 {
+	if p.Grouping == nil || p.Order != nil || p.Limit > 0 {
+		return nil
+	}
+	space, _ := dense.NewSpace(p) // an error will come again
+	if space == nil {
+		return nil
+	}
+	return space.Parts()
 }
 
 // NoGroups returns what [Reduce] gives for no rows.

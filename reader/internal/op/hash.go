@@ -6,6 +6,7 @@ import (
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/plan"
+	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/reader/internal/scan"
 	"github.com/zarrq/zarrq/reader/internal/spill"
 )
@@ -38,13 +39,14 @@ func (t tables) empty() (groups []*agg.Groups) {
 }
 
 // hashGroups groups the rows of each task where they are decoded, and passes the results to use in the order of the tasks.
-func hashGroups(s *scan.Scan, t tables, use func([]*agg.Groups) error) error {
+func hashGroups(s *scan.Scan, t tables, part *region.Region, use func([]*agg.Groups) error) error {
 	var rowBytes int64 // at worst each row is a group of its own
 	for _, groups := range t.empty() {
 		rowBytes += groups.GroupBytes()
 	}
 	operands := slices.Concat(t.grouping.Keys, t.grouping.Inputs)
 	tasks := scan.NewDispatcher(s, scan.Sizing{RowBytes: rowBytes, FixedTasks: true})
+	tasks.Restart(part)
 	return scan.RunPass(tasks, func(task *scan.Task) ([]*agg.Groups, error) {
 		sink := &hashSink{tables: t, operands: operands, groups: t.empty(), keys: make([]vec.Keys, len(t.grouping.Keys)+1)}
 		if err := task.Prune(); err != nil {

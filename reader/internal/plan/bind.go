@@ -2,11 +2,13 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
@@ -321,5 +323,13 @@ func (b *binder) describe(typed string) (expr.Column, error) {
 func (b *binder) value(n *expr.Node, replace func(*expr.Node) (expr.Column, bool, error)) (*expr.Value, error) {
 	v, warnings, err := expr.BindValue(n, expr.Scope{Column: b.describe, Replace: replace})
 	b.warnings.Add(warnings...)
-	return v, diag.Query(err)
+	return v, bindingError(err)
+}
+
+// bindingError blames the query for an error of package expr, unless it is an overflow, which is the same in constants as in rows.
+func bindingError(err error) error {
+	if errors.Is(err, agg.ErrOverflow) {
+		return err
+	}
+	return diag.Query(err)
 }

@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/vec"
@@ -115,11 +117,14 @@ func (b *binder) bindGroups(p *Plan) error {
 		p.Outputs = append(p.Outputs, out)
 	}
 	if having := b.query.Having; having != nil {
-		if gr.g.Having, err = gr.compute(having, true); err != nil {
-			return err
+		if gr.g.Having, err = gr.compute(having, true); err == nil && gr.columns[gr.g.Having].t.Kind != vec.Bool {
+			err = diag.Query(having.Errorf("expected a test, found values of type %s", gr.columns[gr.g.Having].t.Arrow))
 		}
-		if t := gr.columns[gr.g.Having].t; t.Kind != vec.Bool {
-			return diag.Query(having.Errorf("expected a test, found values of type %s", t.Arrow))
+		if bad, ok := errors.AsType[*filter.Error](err); ok {
+			bad.Clause = "having"
+		}
+		if err != nil {
+			return err
 		}
 	}
 	for _, it := range b.parsed.order {

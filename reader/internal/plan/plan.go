@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
@@ -40,6 +41,9 @@ type Plan struct {
 	Outputs  []Output
 	Order    []SortKey
 	Limit    int64
+
+	// FirstKeys, unless it is empty, keeps the groups whose keys along the dimension of the first key have these ranks.
+	FirstKeys coords.Range
 
 	// The plan covers chunks number first up to end.
 	chunks     *region.Chunks
@@ -103,7 +107,7 @@ func TypeOf(col *catalog.Column) expr.Type {
 func (b *binder) bindFilter(p *Plan) error {
 	bound, err := expr.BindFilter(b.query.Where, expr.Scope{Column: b.describe})
 	if err != nil {
-		return diag.Query(err)
+		return bindingError(err)
 	}
 	b.warnings.Add(bound.Warnings...)
 	l, shape := p.Layout, p.Layout.Grid.Shape
@@ -164,6 +168,13 @@ func (p *Plan) Slice(from, to int64) (*Plan, error) {
 	slice := *p
 	slice.first, slice.end = p.first+from, p.first+to
 	return &slice, nil
+}
+
+// WithFirstKeys returns the plan of some groups. See FirstKeys.
+func (p *Plan) WithFirstKeys(ranks coords.Range) *Plan {
+	part := *p
+	part.FirstKeys = ranks
+	return &part
 }
 
 // IsSliced reports whether the plan covers only some of the chunks that the axes leave.

@@ -160,6 +160,9 @@ func (s *Scan) Skipped() (n int64) {
 	if p.From.Array == nil {
 		return 0
 	}
+	if p.FirstKeys.End > 0 { // most chunks belong to other groups
+		return max(s.perPass(s.visits.Load())-s.perPass(s.reads.Load()), 0)
+	}
 	if n = max(s.Progress()-s.perPass(s.reads.Load()), 0); !p.IsSliced() {
 		n += p.AllChunks() - p.Chunks()
 	}

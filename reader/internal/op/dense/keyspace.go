@@ -96,8 +96,9 @@ func (s *Space) Spec() *agg.Spec { return s.plan.Grouping.Spec(s.reduces) }
 // Groups returns how many groups there can be.
 func (s *Space) Groups() int64 {
 	n := int64(1)
-	for _, k := range s.dims {
-		n *= int64(k.count)
+	for i := range s.dims {
+		keys := s.cutter(i, 1, 1).keys
+		n *= int64(keys.end - keys.first)
 	}
 	return n
 }

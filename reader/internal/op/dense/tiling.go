@@ -34,15 +34,55 @@ type Tiling struct {
 type cutter struct {
 	layout     *plan.Layout
 	dim        *keyDim
+	keys       span // those that are wanted
 	want, most int
+}
+
+func (s *Space) cutter(i, want, most int) cutter {
+	c := cutter{s.plan.Layout, s.dims[i], span{0, s.dims[i].count}, max(want, 1), max(most, 1)}
+	if r := s.plan.FirstKeys; i == 0 && r.End > 0 {
+		c.keys = span{int(r.Start), int(r.End)}
+	}
+	return c
+}
+
+// Parts returns the borders of ranges of the keys along the first key's dimension, which can be aggregated apart
+// from each other. They lie between chunks where they can. It is empty if the ranges would not follow the order of the result.
+func (s *Space) Parts() (borders []int64) {
+	const mostParts = 1 << 14
+	if len(s.dims) == 0 || s.interleaved || s.dims[0].count == 0 {
+		return nil
+	}
+	k := s.dims[0]
+	want, most := (k.count-1)/mostParts+1, (k.count-1)/listPasses+1
+	if k.widest < k.count {
+		most = max(most, k.widest)
+	}
+	c := s.cutter(0, want, most)
+	for borders = append(borders, int64(c.keys.first)); c.keys.first < c.keys.end; borders = append(borders, int64(c.keys.first)) {
+		c.keys.first = c.next(c.keys.first)
+	}
+	return borders
+}
+
+// Region returns the cells of the groups that the plan keeps.
+func (s *Space) Region() *region.Region {
+	if s.plan.FirstKeys.End == 0 {
+		return region.All
+	}
+	spans := make([]span, len(s.dims))
+	for i := range spans {
+		spans[i] = s.cutter(i, 1, 1).keys
+	}
+	return newTile(s, spans).region(s.plan.Layout)
 }
 
 // next returns the end of the range that starts at first. It cuts between chunks where it can.
 func (c cutter) next(first int) int {
-	left := c.dim.count - first
+	left := c.keys.end - first
 	want, most := min(c.want, c.most, left), min(c.most, left)
 	for n := want; n <= most; n++ {
-		if c.dim.straddled(c.layout, first+n) == 0 {
+		if n == left || c.dim.straddled(c.layout, first+n) == 0 {
 			return first + n
 		}
 	}
@@ -58,15 +98,16 @@ func (c cutter) next(first int) int {
 // passes returns how many ranges a chunk lies in, on average, as judged by the first cuts.
 func (c cutter) passes() float64 {
 	const judged = 256
-	at, straddled := 0, 0
-	for i := 0; i < judged && at < c.dim.count; i++ {
-		at = c.next(at)
-		straddled += c.dim.straddled(c.layout, at)
+	at, straddled := c.keys.first, 0
+	for i := 0; i < judged && at < c.keys.end; i++ {
+		if at = c.next(at); at < c.keys.end {
+			straddled += c.dim.straddled(c.layout, at)
+		}
 	}
 	if straddled == 0 {
 		return 1
 	}
-	return 1 + float64(straddled)/max(float64(c.dim.chunks)*float64(at)/float64(c.dim.count), 1)
+	return 1 + float64(straddled)/max(float64(c.dim.chunks)*float64(at-c.keys.first)/float64(c.dim.count), 1)
 }
 
 // Tile returns the tiling within room that reads the chunks least often. If lists is set, it has room for the values of the
@@ -103,8 +144,8 @@ func (s *Space) Tile(spec *agg.Spec, room int64, lists bool) (t Tiling, ok bool)
 func (t *Tiling) cut(s *Space, extents func(slots int) (want, most []int)) {
 	want, most := extents(int(max(max(t.room, leastTileBytes)/t.slotBytes, 1)))
 	t.Passes = 1
-	for i, k := range s.dims {
-		c := cutter{s.plan.Layout, k, max(want[i], 1), max(most[i], 1)}
+	for i := range s.dims {
+		c := s.cutter(i, want[i], most[i])
 		t.cutters, t.Passes = append(t.cutters, c), t.Passes*c.passes()
 	}
 }
@@ -163,17 +204,17 @@ func (t *Tiling) advance(spans []span) []span {
 			if c.dim.count == 0 {
 				return nil
 			}
-			spans[i].end = c.next(0)
+			spans[i] = span{c.keys.first, c.next(c.keys.first)}
 		}
 		return spans
 	}
 	spans = slices.Clone(spans)
 	for i, c := range slices.Backward(t.cutters) {
-		if end := spans[i].end; end < c.dim.count {
+		if end := spans[i].end; end < c.keys.end {
 			spans[i] = span{end, c.next(end)}
 			return spans
 		}
-		spans[i] = span{0, c.next(0)}
+		spans[i] = span{c.keys.first, c.next(c.keys.first)}
 	}
 	return nil
 }
