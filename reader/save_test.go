@@ -144,6 +144,15 @@ func TestSavedAttributes(t *testing.T) {
 	}
 }
 
+func TestRawValuesKeepTheMeaningOfAV2FillValue(t *testing.T) {
+	x := []string{"x"}
+	store := storeOf(t, zarrtest.Array{Name: "p", Dims: x, Format: 2, Fill: -9, Values: []int16{2, -9}, Attrs: map[string]any{"scale_factor": 0.5}},
+		zarrtest.Array{Name: "f", Dims: x, Format: 2, Fill: 1e20, Values: []float32{1e20, 3}})
+	back := saved(t, open(t, store, reader.WithRaw()), query("p, f", ""), nil)
+	wantRows(t, open(t, back), query("p, f", ""), "1 null; null 3")
+	wantRows(t, open(t, back, reader.WithRaw()), query("p, f", ""), "2 1e+20; -9 3")
+}
+
 // Whatever the chunks, the budget and the workers, a saved result has the rows of its query.
 func TestSavingAgreesWithRows(t *testing.T) {
 	for seed := range uint64(12) {

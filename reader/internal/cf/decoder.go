@@ -61,6 +61,7 @@ type Decoder struct {
 	scaled  bool       // scale_factor or add_offset applies
 	ticks   *tickScale // for times and durations
 	leaps   bool       // the stored times count leap seconds
+	rawFill any        // Variable.Fill as a JSON number, if a raw decoder leaves it unmasked
 	used    []string   // attributes that no longer describe the output
 }
 
@@ -97,6 +98,7 @@ func NewDecoder(v Variable) (*Decoder, error) {
 		return nil, err
 	}
 	d.setTypes(storedType)
+	d.rawFill = d.unmaskedFill(v)
 	return d, nil
 }
 

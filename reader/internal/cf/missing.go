@@ -58,9 +58,7 @@ func (d *Decoder) readMissing(v Variable) error {
 			return err
 		}
 		for _, value := range fill.values {
-			isText := d.number == vec.Text
-			isZero := strings.Trim(value, "\x00") == "" || isText && value == "0"
-			if !isZero || !isText && !v.IsCoordinate {
+			if masks, isZero := d.fillMasks(value, v.IsCoordinate); masks {
 				d.HidesZeros = d.HidesZeros || isZero && !slices.Contains(c.values, value)
 				c.values = append(c.values, value)
 			}
@@ -79,6 +77,13 @@ func (d *Decoder) readMissing(v Variable) error {
 		copy(d.missing.cells, cells)
 	}
 	return nil
+}
+
+// fillMasks reports whether a value of [Variable.Fill] makes cells missing, and whether it is zero.
+func (d *Decoder) fillMasks(value string, isCoordinate bool) (masks, isZero bool) {
+	isText := d.number == vec.Text
+	isZero = strings.Trim(value, "\x00") == "" || isText && value == "0"
+	return !isZero || !isText && !isCoordinate, isZero
 }
 
 // add takes in the value of an attribute, and reports whether it could be read.

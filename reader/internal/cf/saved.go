@@ -1,6 +1,7 @@
 package cf
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -25,7 +26,28 @@ func (d *Decoder) KeyAttributes(computed bool) map[string]any {
 		return isStructural(name) || slices.Contains(d.used, name) || d.IsTime && name == "calendar" ||
 			renumbered && slices.Contains(rangeAttributes, name) || computed && slices.Contains(storageAttributes, name)
 	})
+	if _, has := d.attrs.get(fillAttribute); !has && !computed && d.rawFill != nil {
+		if attrs == nil {
+			attrs = map[string]any{}
+		}
+		attrs[fillAttribute] = d.rawFill // in Zarr v3 only an attribute can say that it means missing
+	}
 	return attrs
+}
+
+// unmaskedFill returns the fill value that would mean missing if d were not raw, or nil.
+func (d *Decoder) unmaskedFill(v Variable) any {
+	switch masks, _ := d.fillMasks(string(v.Fill), v.IsCoordinate); {
+	case !v.Raw || v.Fill == nil || !masks:
+	case d.Stored == vec.Text:
+		return string(v.Fill)
+	case isInteger(d.Stored):
+		text, _ := describeInteger(v.Fill, isUnsigned(d.Stored))
+		return json.Number(text)
+	case d.number.IsFloat():
+		return floatOf(v.Fill)
+	}
+	return nil
 }
 
 // MasksValues reports whether Load makes any stored value null, NaN aside.
