@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -61,6 +62,7 @@ func stations() []zarrtest.Array {
 		{Name: "n", Dims: both, Shape: shape, Chunks: []int64{1, 2}, Values: []int32{1, 2, 3, 4, 5, -9}, Attrs: map[string]any{"_FillValue": -9}},
 		{Name: "p", Dims: both, Shape: shape, Values: []int16{0, 2, 4, 6, 8, 10}, Attrs: map[string]any{"scale_factor": 0.5, "valid_max": 99, "units": "K", "levels": []any{1}}},
 		{Name: "across", Dims: []string{"site", "time"}, Shape: []int64{3, 2}, Values: ramp[int64](6)},
+		{Name: "one", Values: []int64{1}},
 		{Name: "bare", Dims: []string{"x"}, Values: []bool{true, false, true}},
 	}
 }
@@ -91,6 +93,7 @@ func TestResultsAsArrays(t *testing.T) {
 		{"p, across", "", "", "p" + all + "0 1 2 3 4 5; across(site: 30 20 10, time: 02-29 02-30) 0 1 2 3 4 5"},
 		{"p, across", "p < 2", "", "p" + all + "0 1 null null null null; across(site: 30 20 10, time: 02-29 02-30) 0 null 2 null null null"},
 		{"site / 10 AS site, name", "name <> 'a'", "", "name(site: 3 2 1) c  null"},
+		{"one", "1 + 1 = 3", "", "one() null"},
 		{"bare", "", "", "bare(x: 0 1 2) true false true"},
 		{"bare", "x > 0", "", "bare(x: 1 2) false true"},
 		{"site, max(n) AS top, count(*) AS rows", "p <> 1 AND p <> 4", "", "top(site: 30 20 10) 4 null 3; rows(site: 30 20 10) 2 null 2"},
@@ -220,6 +223,38 @@ func TestAFailedSaveLeavesNothing(t *testing.T) {
 				cancel()
 			}
 		}
+	}
+}
+
+func TestSaveToAURL(t *testing.T) {
+	bucket := target{Store: memstore.New()}
+	var last string
+	var mu sync.Mutex
+	bucket.before = func(key string) error {
+		mu.Lock()
+		defer mu.Unlock()
+		last = key
+		return nil
+	}
+	ds := open(t, storeOf(t, stations()...), reader.WithOpener(func(context.Context, string) (zarr.Store, error) { return bucket, nil }))
+	must(ds.Save(t.Context(), query("site, max(n) AS top", ""), "mem://bucket/x.zarr", reader.SaveOptions{}))
+	if wantRows(t, open(t, bucket), query("", ""), "30 4; 20 5; 10 3"); last != "zarr.json" {
+		t.Errorf("the last key was %q", last)
+	}
+	_, err := ds.Save(t.Context(), query("n", ""), "mem://bucket/x.zarr", reader.SaveOptions{})
+	wantError(t, err, zarr.ErrExists, "new prefix")
+}
+
+func TestManyValuesOfAKey(t *testing.T) {
+	const n = 70_000
+	ids := make([]int64, n)
+	for i := range ids {
+		ids[i] = int64(i * 7919 % n)
+	}
+	ds := open(t, storeOf(t, zarrtest.Array{Name: "id", Dims: []string{"x"}, Chunks: []int64{5000}, Values: ids}), reader.WithMemory(1<<20), reader.WithTempDir(t.TempDir()))
+	for _, keys := range []string{"id", "id % 2 AS odd, id"} {
+		back := open(t, saved(t, ds, query(keys+", min(x) AS at", ""), nil))
+		wantRows(t, back, query("count(at), sum(at * 7919 % 70000 = id), sum(index(id) = id) = count(*)", ""), "70000 70000 true")
 	}
 }
 

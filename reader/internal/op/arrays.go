@@ -80,7 +80,7 @@ func (a *Arrays) Run() (rows int64, err error) {
 		return 0, err
 	}
 	for _, p := range a.Plans() {
-		sink := &cellSink{cells: cells, sparse: !p.IsBox()}
+		sink := &cellSink{cells: cells, sparse: hasGaps(p)}
 		for i, v := range variables {
 			if v.Plan == p {
 				sink.add(i, v.Operand, p.Layout, plan.Pick(l.Dims, v.Dims))
@@ -98,6 +98,9 @@ func (a *Arrays) Run() (rows int64, err error) {
 	}
 	return rows, nil
 }
+
+// hasGaps reports whether a cell of the hull may be no row.
+func hasGaps(p *plan.Plan) bool { return !p.IsBox() || p.Cells() != p.Layout.Hull.Len() }
 
 // storedChunk returns the length of a grid's chunks along d, or that of its shards if the chunks are too small for files of their own.
 func storedChunk(g *region.Grid, d int) int64 {
@@ -124,7 +127,7 @@ func countsFromZero(o *plan.Operand, l *plan.Layout) bool {
 func (a *Arrays) describeRows(v plan.Variable) save.Variable {
 	o := v.Operand
 	described := a.describe(v.Output, v.Dims, o.Column != nil)
-	described.Sparse = !v.Plan.IsBox()
+	described.Sparse = hasGaps(v.Plan)
 	described.Complete = !described.Sparse && (o.Source != nil && !o.Source.IsMapped() && !o.Column.MayHoldNulls() || o.Axis != nil && o.Axis.IsPositions)
 	if o.Column != nil {
 		described.Unused = o.Column.Decoder.UnusedKey()

@@ -38,20 +38,38 @@ func (c *chunk) place(values *vec.Vector, pieces []piece) (complete bool) {
 		clear(c.values.Valid)
 		_, c.awaited = c.array.grid.index(c.number)
 	}
-	for _, p := range pieces {
-		if values == nil || !c.array.variable.Sparse {
-			c.awaited -= int64(p.len)
-		}
-		if values == nil {
-			continue
-		}
-		bitutil.SetBitsTo(c.values.Valid, int64(p.at), int64(p.len), true)
-		vec.Gather(&c.values, values, []vec.Segment{{Row: p.at, Len: p.len, At: p.row, Step: 1}})
-		for i := p.at; values.Kind == vec.Text && i < p.at+p.len; i++ {
-			c.values.Text[i] = strings.Clone(c.values.Text[i]) // it may keep the text of a whole stored chunk alive
+	if values == nil || !c.array.variable.Sparse {
+		c.awaited -= int64(cellsOf(pieces))
+	}
+	if values != nil {
+		setBits(c.values.Valid, pieces)
+		vec.Gather(&c.values, values, pieces)
+	}
+	for i := 0; values != nil && values.Kind == vec.Text && i < len(pieces); i++ {
+		texts := c.values.Text[pieces[i].Row:][:pieces[i].Len]
+		for k, text := range texts {
+			texts[k] = strings.Clone(text) // it may keep the text of a whole stored chunk alive
 		}
 	}
 	return c.awaited == 0 && !c.spilled.Load()
+}
+
+func cellsOf(pieces []piece) (n int) {
+	for _, p := range pieces {
+		n += p.Len
+	}
+	return n
+}
+
+// setBits sets the bit of each cell of the pieces.
+func setBits(bitmap []byte, pieces []piece) {
+	for _, p := range pieces {
+		if first := p.Row % 8; first+p.Len <= 8 {
+			bitmap[p.Row/8] |= byte(1<<p.Len-1) << first
+		} else {
+			bitutil.SetBitsTo(bitmap, int64(p.Row), int64(p.Len), true)
+		}
+	}
 }
 
 // textBytes returns the length of the text in the pieces of values, which may be nil.
@@ -60,27 +78,24 @@ func textBytes(values *vec.Vector, pieces []piece) (n int64) {
 		return 0
 	}
 	for _, p := range pieces {
-		for _, s := range values.Text[p.row : p.row+p.len] {
+		for _, s := range values.Text[p.At:][:p.Len] {
 			n += int64(len(s))
 		}
 	}
 	return n
 }
 
-// appendPacked appends the pieces of one chunk: their number, the place and length of each, and their values.
+// appendPacked appends the pieces of one chunk, which it changes: their number, the cell and length of each, and their values.
 func appendPacked(dst []byte, values *vec.Vector, pieces []piece) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(pieces)))
 	rows := 0
-	for _, p := range pieces {
-		dst, rows = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(p.at)), uint64(p.len)), rows+p.len
+	for i, p := range pieces {
+		dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(p.Row)), uint64(p.Len))
+		pieces[i].Row, rows = rows, rows+p.Len
 	}
 	columns := [1]vec.Vector{vec.New(vec.Scratch, values.Kind, rows)}
 	defer columns[0].Release()
-	row := 0
-	for _, p := range pieces {
-		vec.Gather(&columns[0], values, []vec.Segment{{Row: row, Len: p.len, At: p.row, Step: 1}})
-		row += p.len
-	}
+	vec.Gather(&columns[0], values, pieces)
 	return spill.Encode(dst, &vec.Batch{Len: rows, Columns: columns[:]})
 }
 
@@ -93,8 +108,8 @@ func unpack(src []byte, pieces []piece) (*vec.Batch, []piece) {
 	}
 	pieces = pieces[:0]
 	for n, row := next(), 0; n > 0; n-- {
-		p := piece{row: row, at: next(), len: next()}
-		pieces, row = append(pieces, p), row+p.len
+		p := piece{Row: next(), Len: next(), At: row, Step: 1}
+		pieces, row = append(pieces, p), row+p.Len
 	}
 	return spill.Decode(src), pieces
 }

@@ -5,7 +5,6 @@
 package save
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -144,81 +143,4 @@ func (l *Layout) IsCoordinate(v Variable) bool {
 func (v Variable) kind() vec.Kind {
 	kind, _ := vec.KindOf(v.Type) // every column has one
 	return kind
-}
-
-// A grid cuts the cells of one variable into chunks. Cells and chunks are numbered in C order.
-type grid struct {
-	shape, chunk, counts []int64
-	stride, inner        []int64 // between cells in the array, and in a chunk
-	cells, chunks        int64
-	chunkCells           int64
-}
-
-func newGrid(shape, chunk []int64) (*grid, error) {
-	n := len(shape)
-	g := &grid{shape: shape, chunk: chunk, counts: make([]int64, n), stride: make([]int64, n), inner: make([]int64, n)}
-	g.cells, g.chunks, g.chunkCells = 1, 1, 1
-	for d := n - 1; d >= 0; d-- {
-		g.counts[d], g.stride[d], g.inner[d] = ceilDiv(shape[d], chunk[d]), g.cells, g.chunkCells
-		g.cells, g.chunks, g.chunkCells = region.Mul(g.cells, shape[d]), region.Mul(g.chunks, g.counts[d]), region.Mul(g.chunkCells, chunk[d])
-	}
-	if g.cells > maxCells {
-		return nil, fmt.Errorf("its shape, %s, has too many cells", display.Shape(shape))
-	}
-	return g, nil
-}
-
-// index returns the place of a chunk along each dimension, and how many of its cells lie within the array.
-func (g *grid) index(number int64) (index []int64, cells int64) {
-	index, cells = make([]int64, len(g.shape)), 1
-	for d, count := range slices.Backward(g.counts) {
-		index[d], number = number%count, number/count
-		cells *= min(g.chunk[d], g.shape[d]-index[d]*g.chunk[d])
-	}
-	return index, cells
-}
-
-// A piece is consecutive rows that are consecutive cells of one chunk.
-type piece struct {
-	chunk        int64
-	row, at, len int
-}
-
-// cut appends the pieces of a segment, whose places are cells of the array.
-func (g *grid) cut(pieces []piece, s vec.Segment) []piece {
-	along := -1
-	for d, stride := range g.stride {
-		if stride == int64(s.Step) && g.shape[d] > 1 {
-			along = d
-		}
-	}
-	for s.Len > 0 {
-		p, n, step, rest := piece{row: s.Row}, 1, 1, int64(s.At)
-		for d, stride := range g.stride {
-			pos := rest / stride
-			within := pos % g.chunk[d]
-			p.chunk, p.at, rest = p.chunk*g.counts[d]+pos/g.chunk[d], p.at+int(within*g.inner[d]), rest%stride
-			if d == along {
-				n, step = int(min(int64(s.Len), g.chunk[d]-within, g.shape[d]-pos)), int(g.inner[d])
-			}
-		}
-		s.Row, s.At, s.Len = s.Row+n, s.At+n*s.Step, s.Len-n
-		if p.len = 1; step == 1 {
-			p.len, n = n, 1
-		}
-		for ; n > 0; n, p.row, p.at = n-1, p.row+1, p.at+step {
-			pieces = appendPiece(pieces, p)
-		}
-	}
-	return pieces
-}
-
-func appendPiece(pieces []piece, p piece) []piece {
-	if len(pieces) > 0 {
-		if last := &pieces[len(pieces)-1]; last.chunk == p.chunk && last.row+last.len == p.row && last.at+last.len == p.at {
-			last.len += p.len
-			return pieces
-		}
-	}
-	return append(pieces, p)
 }

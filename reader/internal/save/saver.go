@@ -1,12 +1,12 @@
 package save
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sync/errgroup"
 
@@ -91,7 +91,7 @@ func New(ctx context.Context, w *zarr.Writer, l Layout, res Resources) (*Saver, 
 
 // scratch is what one call of Put needs.
 type scratch struct {
-	pieces             []piece
+	cutter             cutter
 	packed             []byte
 	ends               []int // of each chunk's part of packed
 	variables, numbers []int64
@@ -105,18 +105,10 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (s *Saver) Put(variable int, values *vec.Vector, segs []vec.Segment) error {
 	t := scratches.Get().(*scratch)
 	defer scratches.Put(t)
-	t.pieces, t.packed, t.ends, t.variables, t.numbers = t.pieces[:0], t.packed[:0], t.ends[:0], t.variables[:0], t.numbers[:0]
-	for _, seg := range segs {
-		t.pieces = s.arrays[variable].grid.cut(t.pieces, seg)
-	}
-	slices.SortFunc(t.pieces, func(a, b piece) int { return cmp.Or(cmp.Compare(a.chunk, b.chunk), a.row-b.row) })
-	for rest := t.pieces; len(rest) > 0 && s.ctx.Err() == nil; {
-		n := 1
-		for n < len(rest) && rest[n].chunk == rest[0].chunk {
-			n++
-		}
-		id, pieces := chunkID{int64(variable), rest[0].chunk}, rest[:n]
-		rest = rest[n:]
+	t.packed, t.ends, t.variables, t.numbers = t.packed[:0], t.ends[:0], t.variables[:0], t.numbers[:0]
+	t.cutter.cut(s.arrays[variable].grid, segs)
+	for i := 0; i < len(t.cutter.chunks) && s.ctx.Err() == nil; i++ {
+		id, pieces := chunkID{int64(variable), t.cutter.chunks[i]}, t.cutter.pieces[i]
 		switch c := s.admit(id, textBytes(values, pieces)); {
 		case c != nil:
 			if c.place(values, pieces) {
@@ -230,7 +222,7 @@ func (s *Saver) spill(t *scratch) error {
 	defer batch.Release()
 	copy(vec.Values[int64](&batch.Columns[0]), t.variables)
 	copy(vec.Values[int64](&batch.Columns[1]), t.numbers)
-	all, start := string(t.packed), 0
+	all, start := unsafe.String(unsafe.SliceData(t.packed), len(t.packed)), 0 // the sorter copies it
 	for i, end := range t.ends {
 		batch.Columns[2].Text[i], start = all[start:end], end
 	}

@@ -37,7 +37,7 @@ func must[T any](value T, err error) T {
 }
 
 // run saves a layout with the cells that put gives, and checks that nothing stays reserved.
-func run(t *testing.T, l Layout, res Resources, put func(*Saver) error) (path string, err error) {
+func run(t testing.TB, l Layout, res Resources, put func(*Saver) error) (path string, err error) {
 	t.Helper()
 	path, res.Budget = filepath.Join(t.TempDir(), "out.zarr"), budget.New(limit)
 	w := must(zarr.Create(t.Context(), path, zarr.CreateOptions{}))
@@ -319,5 +319,26 @@ func TestWithHistory(t *testing.T) {
 		if got := jsonx.Text(WithHistory(map[string]any{"history": old}, "new")["history"]); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+// BenchmarkMapsToSeries shows that, in the same room, ten times the maps take about ten times as long.
+func BenchmarkMapsToSeries(b *testing.B) {
+	const side = 500
+	values := randomCells(rand.New(rand.NewPCG(1, 1)), vec.Float32, side*side, false)
+	for _, maps := range []int64{40, 400} {
+		b.Run(fmt.Sprint(maps), func(b *testing.B) {
+			l := cube(map[string]int64{"time": -1})
+			l.Dims = []Dimension{{"time", maps, 1}, {"y", side, side}, {"x", side, side}}
+			b.SetBytes(maps * values.Bytes())
+			for b.Loop() {
+				must(run(b, l, Resources{Room: 24 << 20, TempDir: b.TempDir()}, func(s *Saver) (err error) {
+					for i := 0; i < int(maps) && err == nil; i++ {
+						err = s.Put(0, &values, []vec.Segment{{Len: values.Len, At: i * values.Len, Step: 1}})
+					}
+					return err
+				}))
+			}
+		})
 	}
 }
