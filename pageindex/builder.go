@@ -49,6 +49,10 @@ type newPart struct {
 
 var errUsed = errors.New("the builder has been used up")
 
+func errTooManyRows(key string) error {
+	return fmt.Errorf("part %.40q has more than %d rows", key, uint32(math.MaxUint32))
+}
+
 // NewSegment starts a segment. It fails with [ErrType] if the type cannot be indexed.
 func (w *Writer) NewSegment(spec Spec) (*Builder, error) {
 	t, err := keys.TypeOf(spec.Type)
@@ -82,9 +86,19 @@ func (w *Writer) NewSegment(spec Spec) (*Builder, error) {
 // calls, all with one stamp, up to 2^32-1 rows. An empty array adds the part
 // and no row. After an error the builder lacks rows, so every later use fails.
 func (b *Builder) Add(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32) error {
+	return b.addOrFail(ctx, key, stamp, values, ids, 1)
+}
+
+// AddRepeated is [Builder.Add] for rows that each come so many times over, in no more time.
+// It fails for kind [Values], whose pages hold every row with its id.
+func (b *Builder) AddRepeated(ctx context.Context, key []byte, stamp uint64, values arrow.Array, times uint32) error {
+	return b.addOrFail(ctx, key, stamp, values, nil, int64(times))
+}
+
+func (b *Builder) addOrFail(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32, times int64) error {
 	b.adding.RLock()
 	defer b.adding.RUnlock()
-	err := b.add(ctx, key, stamp, values, ids)
+	err := b.add(ctx, key, stamp, values, ids, times)
 	if err != nil {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -95,7 +109,7 @@ func (b *Builder) Add(ctx context.Context, key []byte, stamp uint64, values arro
 	return err
 }
 
-func (b *Builder) add(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32) error {
+func (b *Builder) add(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32, times int64) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -109,7 +123,12 @@ func (b *Builder) add(ctx context.Context, key []byte, stamp uint64, values arro
 		return fmt.Errorf("%d ids for %d values", len(ids), values.Len())
 	}
 	in := b.typ.Input(values)
-	number, err := b.record(&newPart{Summary: in.Summary(), key: string(key), stamp: stamp})
+	summary := in.Summary()
+	if times > 0 && summary.Rows > math.MaxUint32/times {
+		return errTooManyRows(string(key))
+	}
+	summary.Rows, summary.Nulls = summary.Rows*times, summary.Nulls*times
+	number, err := b.record(&newPart{Summary: summary, key: string(key), stamp: stamp})
 	if err != nil || b.rows == nil {
 		return err
 	}
@@ -133,7 +152,7 @@ func (b *Builder) record(p *newPart) (uint32, error) {
 		return 0, fmt.Errorf("part %.40q came with two stamps", p.key)
 	}
 	if p.Rows > math.MaxUint32 {
-		return 0, fmt.Errorf("part %.40q has more than %d rows", p.key, uint32(math.MaxUint32))
+		return 0, errTooManyRows(p.key)
 	}
 	return p.number, nil
 }

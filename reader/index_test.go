@@ -325,6 +325,9 @@ func TestTooManyPagesAreRefusedBeforeAnyReading(t *testing.T) {
 	store := storeOf(t, chunked(line("a", "x", ramp[int32](4097)), 4096))
 	metadata := must(store.Get(t.Context(), "a/zarr.json", zarr.Request{})).Data
 	store.Set("a/zarr.json", bytes.Replace(metadata, []byte("4097"), []byte("10000000"), 1))
+	for i := range 1000 { // absent chunks would take no pages
+		store.Set(fmt.Sprint("a/c/", i), []byte("never read"))
+	}
 	ds := open(t, store, reader.WithIndex(t.TempDir()))
 	stats, err := ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}, Kind: pageindex.Values, PageSize: 1})
 	if wantError(t, err, nil, "larger page size"); stats.ChunksRead != 0 {

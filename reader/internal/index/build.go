@@ -203,10 +203,7 @@ func (u *upkeep) update(ctx context.Context, p *plan.Plan, merge pageindex.Merge
 // segment reads into a new segment the chunks that old, which may be nil, does not describe as they are.
 func (u *upkeep) segment(ctx context.Context, p *plan.Plan, old *columnIndex, kind pageindex.Kind, pageSize int) (*pageindex.Builder, error) {
 	if kind == pageindex.Values {
-		const pageBytes, defaultPageSize = 160, 4096
-		pages := region.Mul(p.From.Shape...) / int64(cmp.Or(pageSize, defaultPageSize))
-		what := fmt.Sprintf("the lookup of the %d pages of %q", pages, p.From.Name)
-		if err := u.folder.limit().Check(region.Mul(pages, pageBytes), what, "build with a larger page size"); err != nil {
+		if err := u.folder.checkPages(ctx, p, pageSize); err != nil {
 			return nil, err
 		}
 	}
@@ -242,6 +239,35 @@ func (u *upkeep) segment(ctx context.Context, p *plan.Plan, old *columnIndex, ki
 	u.work.Bytes += s.Meter.Bytes.Load()
 	u.work.Requests += s.Meter.Requests.Load()
 	return builder, err
+}
+
+// checkPages refuses an index of kind Values whose lookup would not fit in memory.
+func (f *Folder) checkPages(ctx context.Context, p *plan.Plan, pageSize int) error {
+	check := func(rows int64) error {
+		const pageBytes, defaultPageSize = 160, 4096
+		pages := rows / int64(cmp.Or(pageSize, defaultPageSize))
+		what := fmt.Sprintf("the lookup of the %d pages of %q", pages, p.From.Name)
+		return f.limit().Check(region.Mul(pages, pageBytes), what, "build with a larger page size")
+	}
+	tooLarge := check(region.Mul(p.From.Shape...))
+	if tooLarge == nil {
+		return nil
+	}
+	// An absent chunk takes one row, so a sparse array may fit all the same.
+	find, err := p.From.Array.StatAll(ctx)
+	if err != nil {
+		return cmp.Or(ctx.Err(), tooLarge)
+	}
+	g, rows, index := p.From.Grid, p.Chunks(), make([]int64, len(p.From.Shape))
+	for w := g.Walk(region.All, g.Chunk); w.Next(ctx); {
+		for d, pos := range w.Lo {
+			index[d] = g.ChunkAt(d, pos)
+		}
+		if find(index).Version != zarr.AbsentVersion {
+			rows += g.CellsOf(index) - 1
+		}
+	}
+	return cmp.Or(ctx.Err(), check(rows))
 }
 
 // startUpkeep starts a scan of an array that trusts nothing, neither the cache nor its index, which may be nil.

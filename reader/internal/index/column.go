@@ -83,7 +83,11 @@ func (x *columnIndex) part(index []int64) (pageindex.Part, bool) {
 			return part, false
 		}
 	}
-	return part, part.Rows == x.col.Grid.CellsOf(index)
+	cells := x.col.Grid.CellsOf(index)
+	if part.Stamp&absentBit != 0 && part.Rows == 1 { // one row stands for all
+		part.Rows, part.Nulls = cells, part.Nulls*cells
+	}
+	return part, part.Rows == cells
 }
 
 // isGone reports whether a part's chunk is no longer in the array.

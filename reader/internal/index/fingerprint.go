@@ -47,9 +47,8 @@ type checker struct {
 // newChecker returns a checker for a scan that touches about so many stored objects.
 func newChecker(x *columnIndex, objects int64, trust bool, warnings *diag.Warnings) *checker {
 	c := &checker{x: x, trust: trust, warnings: warnings, stamps: map[int64]uint64{}}
-	// A page of a listing holds a thousand keys, but pages come one after another, and single requests many at once.
-	const keysPerRequest, fewRequests = 16, 8
-	if all := x.col.Grid.Shards.Len(); !x.col.Local && objects > max(all/keysPerRequest, fewRequests) {
+	const fewRequests = 8
+	if all := x.col.Grid.Shards.Len(); !x.col.Local && objects > max(all/scan.KeysPerRequest, fewRequests) {
 		var once sync.Once
 		var find func([]int64) zarr.Info
 		var err error

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/zarrq/zarrq/internal/meter"
 	"github.com/zarrq/zarrq/internal/settle"
 	"github.com/zarrq/zarrq/pageindex"
@@ -51,7 +53,7 @@ func addChunks(t *scan.Task, builder *pageindex.Builder, kind pageindex.Kind) (e
 	if sink.stamps, err = holdSettled(t, sink.values.Source); err != nil {
 		return err
 	}
-	return t.Feed(sink, plan.WindowRows, nil)
+	return t.Feed(sink, plan.WindowRows, t.Scan.Plan.Columns[:1])
 }
 
 func (s *segmentSink) Consume(w scan.Window) (bool, error) {
@@ -63,13 +65,40 @@ func (s *segmentSink) Consume(w scan.Window) (bool, error) {
 	return true, nil
 }
 
-func (s *segmentSink) add(piece int, w scan.Window) error {
+// ConsumeAbsent is part of scan.AbsentSink. The pages of kind Values hold every row of
+// a part, so there an absent chunk gets only its first cell, which stands for all.
+func (s *segmentSink) ConsumeAbsent(w scan.Window) error {
 	t := w.Task()
-	v, err := w.Values(s.values)
+	fill, err := s.read(w.Head(1))
 	if err != nil {
 		return err
 	}
-	values, err := v.Arrow(s.values.Type.Arrow)
+	defer fill.Release()
+	for i, part := range w.ByPiece() {
+		s.key = appendKey(s.key[:0], t.Pieces[i].Index)
+		if stamp := s.stamps[i] | absentBit; s.kind == pageindex.Values {
+			err = s.builder.Add(t.Scan.Context(), s.key, stamp, fill, []uint32{0})
+		} else {
+			err = s.builder.AddRepeated(t.Scan.Context(), s.key, stamp, fill, uint32(part.Len()))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *segmentSink) read(w scan.Window) (arrow.Array, error) {
+	v, err := w.Values(s.values)
+	if err != nil {
+		return nil, err
+	}
+	return v.Arrow(s.values.Type.Arrow)
+}
+
+func (s *segmentSink) add(piece int, w scan.Window) error {
+	t := w.Task()
+	values, err := s.read(w)
 	if err != nil {
 		return err
 	}
@@ -83,9 +112,6 @@ func (s *segmentSink) add(piece int, w scan.Window) error {
 		}
 	}
 	s.key = appendKey(s.key[:0], t.Pieces[piece].Index)
-	if t.Held(s.values.Source)[piece].Absent() {
-		s.stamps[piece] |= absentBit
-	}
 	return s.builder.Add(t.Scan.Context(), s.key, s.stamps[piece], values, s.ids)
 }
 

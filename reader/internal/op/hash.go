@@ -52,7 +52,11 @@ func hashGroups(s *scan.Scan, t tables, part *region.Region, use func([]*agg.Gro
 		if err := task.Prune(); err != nil {
 			return nil, err
 		}
-		return sink.groups, task.Feed(sink, plan.WindowRows, operands)
+		err := task.Feed(sink, plan.WindowRows, operands)
+		if err == nil && sink.absent.rows > 0 {
+			sink.addAbsent()
+		}
+		return sink.groups, err
 	}, use, t.spec != nil)
 }
 
@@ -62,6 +66,50 @@ type hashSink struct {
 	groups   []*agg.Groups
 	keys     []vec.Keys // with room for a value after them
 	segs     []vec.Segment
+	absent   absentRows
+}
+
+// absentRows are the rows of a task that come from absent chunks, and so are all alike. They are
+// added at its end in one step, so that the last bits of a sum do not depend on how they arrived.
+type absentRows struct {
+	rows   int
+	values []vec.Vector // of the keys and then the inputs, in one row
+}
+
+// ConsumeAbsent is part of scan.AbsentSink.
+func (h *hashSink) ConsumeAbsent(w scan.Window) error {
+	if h.absent.rows += w.Len(); h.absent.values != nil {
+		return nil
+	}
+	values, err := w.Head(1).Measures(h.operands)
+	for i := range values {
+		h.absent.values = append(h.absent.values, values[i].Slice(vec.Heap, 0, 1))
+	}
+	vec.ReleaseAll(values)
+	return err
+}
+
+func (h *hashSink) addAbsent() {
+	keys, groups := len(h.tables.grouping.Keys), h.groups
+	inputs := h.absent.values[keys:]
+	for i := range keys {
+		h.keys[i].Set(&h.absent.values[i])
+	}
+	count := func(groups *agg.Groups, keys []vec.Keys) (slot int) {
+		slot = groups.Assign(nil, keys, 1)[0].At
+		groups.States.CountRows([]vec.Segment{{Len: h.absent.rows, At: slot}})
+		return slot
+	}
+	if spec := h.tables.spec; spec != nil {
+		repeated := spec.NewStates(1)
+		repeated.AddRepeated(inputs, 0, int64(h.absent.rows))
+		groups[0].States.Merge(repeated, []vec.Segment{{Len: 1, At: count(groups[0], h.keys[:keys])}})
+		groups = groups[1:]
+	}
+	for i, input := range h.tables.values {
+		h.keys[keys].Set(&inputs[input])
+		count(groups[i], h.keys)
+	}
 }
 
 func (h *hashSink) Consume(w scan.Window) (bool, error) {

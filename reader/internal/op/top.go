@@ -128,6 +128,21 @@ func (t *topSink) Consume(w scan.Window) (bool, error) {
 	return true, err
 }
 
+// ConsumeAbsent is part of scan.AbsentSink. The rows tie, so only the first of each chunk can enter the top.
+func (t *topSink) ConsumeAbsent(w scan.Window) error {
+	bitmap := make([]byte, runs.BitmapSize(1))
+	for _, part := range w.ByPiece() {
+		first, err := t.best(part.Head(1), bitmap)
+		if err == nil && len(first) > 0 {
+			_, err = t.Consume(part.Head(t.heap.size))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // best returns the best rows of a window that beat the threshold, each with its row as at.
 func (t *topSink) best(w scan.Window, bitmap []byte) (_ []ranked, err error) {
 	keys := make([]vec.Vector, len(t.by))

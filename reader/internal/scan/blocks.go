@@ -14,6 +14,7 @@ import (
 
 // A source that is not aligned is read in blocks. A block is the cells of one
 // of its chunks that the plan can reach, packed densely and shared by the tasks.
+// The block of an absent chunk has one value, which stands for all.
 
 // gatherBlocks fills v with the loaded values of src for sel, holding few blocks at a time.
 func (t *Task) gatherBlocks(src *plan.Source, sel Selection, v *vec.Vector) error {
@@ -43,6 +44,9 @@ func (t *Task) gatherBlocks(src *plan.Source, sel Selection, v *vec.Vector) erro
 			block, err := await(t, promise)
 			if err != nil {
 				return err
+			}
+			for k := 0; block.Len == 1 && k < len(at.segs[first+i]); k++ {
+				at.segs[first+i][k].At, at.segs[first+i][k].Step = 0, 0
 			}
 			vec.Gather(v, &block, at.segs[first+i])
 		}
@@ -112,6 +116,9 @@ func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
 
 func decodeBlock(col *catalog.Column, chunk catalog.Chunk, cells []zarr.Run) (v vec.Vector, err error) {
 	defer guard.Recover(&err)
+	if chunk.Absent() {
+		cells = firstCell
+	}
 	v = vec.New(vec.Heap, col.Decoder.Stored, runs.Count(cells))
 	if err = catalog.ReadCells(chunk, &v, 0, cells); err == nil {
 		err = col.Fault(col.Decoder.Load(&v))

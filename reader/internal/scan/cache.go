@@ -106,7 +106,11 @@ func (s *Scan) fetch(col *catalog.Column, reqs []zarr.ChunkRequest) ([]catalog.C
 		return chunks, nil
 	}
 	asked := time.Now()
-	fetched, err := col.Fetch(s.ctx, missing)
+	get := col.Fetch
+	if c.lister != nil {
+		get = c.lister.fetch
+	}
+	fetched, err := get(s.ctx, missing)
 	if err != nil {
 		return nil, err
 	}
@@ -160,10 +164,16 @@ func (c *Cache) look(s *Scan, col *catalog.Column, reqs []zarr.ChunkRequest, chu
 }
 
 func cellsOf(col *catalog.Column, req zarr.ChunkRequest) []zarr.Run {
-	if req.Cells == nil {
-		return []zarr.Run{{Len: col.Grid.Cells}}
+	switch g := col.Grid; {
+	case req.Cells != nil:
+		return req.Cells
+	case g.Chunks.IsRegular():
+		return []zarr.Run{{Len: g.Cells}}
+	default: // the padding may be far larger than the chunk
+		lo, hi := make([]int64, len(g.Shape)), make([]int64, len(g.Shape))
+		g.Bounds(req.Index, lo, hi)
+		return g.Runs(nil, region.All, lo, hi, 0)
 	}
-	return req.Cells
 }
 
 // keep decodes a chunk into the cache, and returns what to use in its place.
@@ -171,12 +181,16 @@ func (c *Cache) keep(col *catalog.Column, req zarr.ChunkRequest, fetched catalog
 	entry := &cachedChunk{cells: slices.Clone(cellsOf(col, req)), info: fetched.Info(), absent: fetched.Absent()}
 	entry.settled = entry.info.Version != "" && settle.Left(entry.info.Changed, asked) == 0
 	entry.checked.Store(&asked)
-	n := runs.Count(entry.cells)
+	read := entry.cells
+	if entry.absent { // one value stands for all
+		entry.cells, read = []zarr.Run{{Len: col.Grid.Cells}}, firstCell
+	}
+	n := runs.Count(read)
 	if int64(n)*col.CellBytes() > c.capacity {
 		return fetched
 	}
 	entry.values = vec.New(vec.Heap, col.Decoder.Stored, n)
-	if catalog.ReadCells(fetched, &entry.values, 0, entry.cells) != nil {
+	if catalog.ReadCells(fetched, &entry.values, 0, read) != nil {
 		return fetched // to fail again if the damage is in cells that are needed
 	}
 	fetched.Release()
@@ -208,7 +222,10 @@ func (c *cachedChunk) ReadStrings(dst []string, cells []zarr.Run) error {
 }
 
 func (c *cachedChunk) gather(dst vec.Vector, cells []zarr.Run) error {
-	segs, _ := runs.Locate(nil, c.cells, cells) // look has checked that they are there
+	segs := []vec.Segment{{Len: runs.Count(cells)}}
+	if !c.absent {
+		segs, _ = runs.Locate(segs[:0], c.cells, cells) // look has checked that they are there
+	}
 	vec.Gather(&dst, &c.values, segs)
 	return nil
 }

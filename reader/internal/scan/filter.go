@@ -88,6 +88,11 @@ func (p *predicate) first() *predicate {
 	return nil
 }
 
+// requiresFirst reports whether a row that fails the first leaf fails p.
+func (p *predicate) requiresFirst() bool {
+	return p.children == nil || !p.any && p.children[0].requiresFirst()
+}
+
 // A certainty says what becomes of rows that only their values can decide.
 type certainty uint8
 
@@ -164,18 +169,22 @@ func (t *Task) testRows(term *plan.Term, sel Selection) (Selection, error) {
 	if err := t.prefetch(term.Operands, sel); err != nil {
 		return nil, err
 	}
-	absent, err := t.areAbsent(term.Operands, sel)
-	if err != nil {
+	absent, pass, err := t.testAbsent(term, sel)
+	switch {
+	case err != nil:
 		return nil, err
-	}
-	if !absent {
+	case len(absent) == len(sel) && pass:
+		return sel, nil
+	case len(absent) == len(sel):
+		return nil, nil
+	case len(absent) == 0 || pass && 2*runs.Count(absent) < runs.Count(sel): // the values of all may be wanted again
 		return t.testEach(term, sel)
 	}
-	passed, err := t.testEach(term, Selection{{Start: sel[0].Start, Len: 1}})
-	if len(passed) == 0 {
-		return nil, err
+	passed, err := t.testEach(term, t.push(runs.Subtract(t.arena, sel, absent)))
+	if err != nil || !pass {
+		return passed, err
 	}
-	return sel, nil
+	return t.push(runs.Union(t.arena, passed, absent)), nil
 }
 
 func (t *Task) testEach(term *plan.Term, sel Selection) (_ Selection, err error) {

@@ -52,6 +52,7 @@ type columnState struct {
 	caching caching
 	blocks  *memo.Table[int64, vec.Vector]
 	index   ColumnIndex // nil without one
+	lister  *lister     // nil if the array is never listed
 }
 
 const onePass = 16
@@ -76,7 +77,7 @@ func Start(ctx context.Context, env *Env, p *plan.Plan, newIndexes func(*Scan) I
 	shares, _ := p.BlockShares(s.Budget.Room(budget.Blocks))
 	cachings := env.Cache.admit(p)
 	for i, a := range p.Arrays {
-		c := &columnState{caching: cachings[i], index: s.indexes.Column(a.Column)}
+		c := &columnState{caching: cachings[i], index: s.indexes.Column(a.Column), lister: s.newLister(a)}
 		if a.Shared { // a few blocks of each column are kept, however small the budget
 			c.blocks = memo.New[int64, vec.Vector](max(shares[i], 4*a.Column.ChunkBytes()+1024))
 			s.Budget.Reserve(shares[i])

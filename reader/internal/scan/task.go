@@ -207,24 +207,34 @@ func (t *Task) Feed(sink Sink, size int, operands []*plan.Operand) error {
 	for i := range t.ByPiece(t.candidates) {
 		t.used[i] = true
 	}
-	test, wanted := t.Scan.test, t.candidates
+	test, wanted, needed := t.Scan.test, t.candidates, operands
 	if test != nil {
-		operands = nil
+		needed = nil
 	}
 	if first := test.first(); first != nil {
 		var err error
 		if _, wanted, err = t.consult(first, wanted, exactly); err != nil {
 			return err
 		}
-		operands = first.term.Operands
+		needed = first.term.Operands
 	}
-	if err := t.prefetch(operands, wanted); err != nil {
+	if err := t.prefetch(needed, wanted); err != nil {
+		return err
+	}
+	absentSink, _ := sink.(AbsentSink)
+	if err := t.settleAbsent(absentSink, operands, wanted); err != nil {
 		return err
 	}
 	return t.windows(size, func(sel Selection) (bool, error) {
 		var err error
 		if test != nil {
-			sel, err = t.filter(test, sel, exactly)
+			var taken Selection
+			if sel, err = t.filter(test, sel, exactly); err == nil {
+				taken, err = t.giveAbsent(absentSink, operands, sel)
+			}
+			if len(taken) > 0 {
+				sel = t.push(runs.Subtract(t.arena, sel, taken))
+			}
 		}
 		if err != nil || len(sel) == 0 {
 			return true, err

@@ -46,35 +46,6 @@ func (t *Task) compute(f *plan.Formula, sel Selection) (_ vec.Vector, err error)
 	return f.Program.Run(t.Scan.Options.Allocator, runs.Count(sel), inputs)
 }
 
-// areAbsent reports whether operands have one value each for all of sel, since they depend only on absent chunks.
-func (t *Task) areAbsent(operands []*plan.Operand, sel Selection) (bool, error) {
-	for _, o := range operands {
-		if absent, err := t.isAbsent(o, sel); !absent || err != nil {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
-func (t *Task) isAbsent(o *plan.Operand, sel Selection) (bool, error) {
-	switch {
-	case o.Formula != nil:
-		return t.areAbsent(o.Formula.Inputs, sel)
-	case o.Source != nil && o.Source.Aligned:
-		if err := t.Hold(o.Source, sel); err != nil {
-			return false, err
-		}
-		for i := range t.ByPiece(sel) {
-			if !t.Held(o.Source)[i].Absent() {
-				return false, nil
-			}
-		}
-	default:
-		return o.Constant != nil, nil
-	}
-	return true, nil
-}
-
 // repeatAxis returns for sel the values of an operand along one dimension.
 func (t *Task) repeatAxis(o *plan.Operand, sel Selection) (vec.Vector, error) {
 	axis := o.Axis

@@ -72,7 +72,7 @@ func (w Window) Measures(operands []*plan.Operand) ([]vec.Vector, error) {
 
 // ConstantMeasures is Measures for one row that stands for all, if the operands depend only on absent chunks. Otherwise it returns nil.
 func (w Window) ConstantMeasures(operands []*plan.Operand) ([]vec.Vector, error) {
-	if absent, err := w.task.areAbsent(operands, w.sel); !absent || err != nil {
+	if absent, err := w.task.absentCells(operands, w.sel); len(absent) < len(w.sel) {
 		return nil, err
 	}
 	return w.Head(1).Measures(operands)
