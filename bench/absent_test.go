@@ -14,11 +14,11 @@ import (
 // BenchmarkAbsent times work on a folder of absent chunks, maps of a million cells or series of
 // ten thousand, beside "find", which only asks whether each is there.
 func BenchmarkAbsent(b *testing.B) {
-	const chunks = 20_000
+	const chunks = 5000
 	for _, layout := range []struct {
 		name         string
 		shape, chunk []int64
-	}{{"maps", []int64{chunks, 1000, 1000}, []int64{1, 1000, 1000}}, {"series", []int64{10_000, 100, 200}, []int64{10_000, 1, 1}}} {
+	}{{"maps", []int64{chunks, 1000, 1000}, []int64{1, 1000, 1000}}, {"series", []int64{10_000, 50, 100}, []int64{10_000, 1, 1}}} {
 		dir := b.TempDir()
 		zarrtest.Write(b, zarrtest.Dir(b, dir), zarrtest.Array{
 			Name: "v", Type: "float32", Fill: math.NaN(), Dims: []string{"t", "y", "x"}, Shape: layout.shape, Chunks: layout.chunk,

@@ -128,3 +128,22 @@ func TestAChunkThatWasListedAsAbsentIsSeenOnceWritten(t *testing.T) {
 		}
 	}
 }
+
+func TestAListingDoesNotHideAFileInPlaceOfAFolder(t *testing.T) {
+	dir := t.TempDir()
+	sink := zarrtest.Dir(t, dir)
+	zarrtest.Write(t, sink, array{Name: "a", Dims: []string{"y", "x"}, Shape: []int64{5000, 1}, Chunks: []int64{1, 1}, Type: "int8"})
+	ds, sum := openPath(t, dir, reader.WithWorkers(1), reader.WithCache(0), reader.WithIndex(t.TempDir())), query("sum(a)", "")
+	if stats := wantRows(t, ds, sum, "0").Stats; stats.Requests > 2500 {
+		t.Errorf("a scan took %d requests", stats.Requests)
+	}
+	build(t, ds, kinds[0])
+	if stats := must(ds.UpdateIndex(t.Context(), reader.UpdateOptions{})); stats.Requests > 20 {
+		t.Errorf("an update took %d requests", stats.Requests)
+	}
+	sink.Set("a/c/4999", nil)
+	for _, q := range []reader.Query{sum, query("y", "a > 0")} {
+		_, err := ds.Collect(t.Context(), q)
+		wantError(t, err, nil, "not a folder")
+	}
+}

@@ -43,6 +43,13 @@ func TestEdges(t *testing.T) {
 		a := openLine(t, 6, c.edges)
 		e := a.ChunkEdges()[0]
 		wantEqual(t, c.edges, startsOf(e), c.starts)
+		summed := []int64{0}
+		for length, count := range e.Lengths() {
+			for range count {
+				summed = append(summed, summed[len(summed)-1]+length)
+			}
+		}
+		wantEqual(t, c.edges, summed, c.starts)
 		wantEqual(t, c.edges, []any{a.ChunkShape(), a.Regular(), e.Start(math.MaxInt64)}, []any{[]int64{c.longest}, c.regular, int64(6)})
 		for p := range int64(6) {
 			if i := e.At(p); p < c.starts[i] || p >= c.starts[i+1] {

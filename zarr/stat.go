@@ -1,6 +1,9 @@
 package zarr
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // AbsentVersion is the Version in the [Info] of an object that does not exist.
 const AbsentVersion = "absent"
@@ -39,8 +42,8 @@ func (a *Array) Stat(ctx context.Context, indexes [][]int64) ([]Info, error) {
 
 // StatAll lists the array's objects once, and returns a function that answers
 // as [Array.Stat] would have then. The function is safe for concurrent use, and
-// takes an index outside the array for absent. If the store cannot be listed, the
-// error wraps [ErrCannotList].
+// takes an index outside the array for absent. Where Stat would fail, it gives no Version.
+// If the store cannot be listed, the error wraps [ErrCannotList].
 func (a *Array) StatAll(ctx context.Context) (func(index []int64) Info, error) {
 	infos := map[string]Info{}
 	if err := a.h.list(ctx, a.path, true, func(e Entry) {
@@ -55,7 +58,9 @@ func (a *Array) StatAll(ctx context.Context) (func(index []int64) Info, error) {
 		if a.checkIndex(index) == nil {
 			_, _ = a.withKey(index, func(key string) error { // can only be absent
 				found, ok := infos[key]
-				if !ok {
+				if !ok && a.isBlocked(key, infos) {
+					found = Info{Size: -1}
+				} else if !ok {
 					return ErrNotFound
 				}
 				info = found
@@ -64,4 +69,15 @@ func (a *Array) StatAll(ctx context.Context) (func(index []int64) Info, error) {
 		}
 		return info
 	}, nil
+}
+
+// isBlocked reports whether a listing has a file or a broken link in place of a folder above key.
+// That is damage, and no proof of absence. In a bucket an empty object may just mark a folder.
+func (a *Array) isBlocked(key string, infos map[string]Info) bool {
+	for i := strings.LastIndexByte(key, '/'); i > len(a.path); i = strings.LastIndexByte(key[:i], '/') {
+		if info, ok := infos[key[:i]]; ok && (info.Size != 0 || a.h.local) {
+			return true
+		}
+	}
+	return false
 }

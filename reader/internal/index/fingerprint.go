@@ -47,8 +47,7 @@ type checker struct {
 // newChecker returns a checker for a scan that touches about so many stored objects.
 func newChecker(x *columnIndex, objects int64, trust bool, warnings *diag.Warnings) *checker {
 	c := &checker{x: x, trust: trust, warnings: warnings, stamps: map[int64]uint64{}}
-	const fewRequests = 8
-	if all := x.col.Grid.Shards.Len(); !x.col.Local && objects > max(all/scan.KeysPerRequest, fewRequests) {
+	if x.paysToList(objects) {
 		var once sync.Once
 		var find func([]int64) zarr.Info
 		var err error
@@ -58,6 +57,25 @@ func newChecker(x *columnIndex, objects int64, trust bool, warnings *diag.Warnin
 		}
 	}
 	return c
+}
+
+// paysToList reports whether a listing is the quicker way to the versions of so many stored objects.
+func (x *columnIndex) paysToList(objects int64) bool {
+	const fewRequests, fewFiles = 8, 128
+	all := x.col.Grid.Shards.Len()
+	if !x.col.Local {
+		return objects > max(all/scan.KeysPerRequest, fewRequests)
+	}
+	if objects <= max(all/2, fewFiles) {
+		return false
+	}
+	// A listing looks at each file too, on one core, so it gains only on those that are absent.
+	var lead int
+	x.pages.Parts(func(part pageindex.Part) bool {
+		lead += 2*int(part.Stamp&absentBit) - 1
+		return true
+	})
+	return lead > 0
 }
 
 func (c *checker) object(index []int64) int64 { return c.x.col.Grid.ShardNumber(index) }

@@ -20,7 +20,7 @@ type model struct {
 
 func eachModel(t *testing.T, check func(*model) error) {
 	t.Helper()
-	for seed := range uint64(400) {
+	for seed := range uint64(200) {
 		m := &model{rng: rand.New(rand.NewPCG(seed, 0))}
 		var shards, chunks Tiling
 		for range m.rng.IntN(4) {

@@ -15,13 +15,15 @@ const (
 	// KeysPerRequest is how many keys of a listing take as long as one request for a key.
 	// A page holds a thousand, but pages come one after another, and single requests many at once.
 	KeysPerRequest = 16
+	// localKeysPerRequest is the same for a folder, where it takes several system calls to show that a key is absent.
+	localKeysPerRequest = 4
 	// fewAbsent is about as many requests as go out in one round.
 	fewAbsent = 64
 	// listedKeyBytes is the memory of a key in a listing.
 	listedKeyBytes = 192
 )
 
-// A lister fetches the chunks of a remote array, and lists the array once most of them turn
+// A lister fetches the chunks of an array, and lists the array once most of them turn
 // out to be absent. From then on an absent chunk takes no request. It counts stored objects: chunks, or shards.
 type lister struct {
 	col *catalog.Column
@@ -39,13 +41,16 @@ type listing struct {
 
 // newLister returns nil if a listing could not pay, or might not fit in memory.
 func (s *Scan) newLister(a *plan.Array) *lister {
+	all, keysPerRequest := a.Column.Grid.Shards.Len(), int64(KeysPerRequest)
 	if a.Column.Local {
+		keysPerRequest = localKeysPerRequest
+	}
+	if all < 2*fewAbsent {
 		return nil
 	}
-	all := a.Column.Grid.Shards.Len()
 	objects, _ := s.Plan.Touched(a, a.Column.Grid.Shards)
 	// The array may be full beyond what has been seen, so both bounds grow with it.
-	l := &lister{col: a.Column, enough: max(all/(4*KeysPerRequest), fewAbsent), latest: objects - max(all/KeysPerRequest, fewAbsent)}
+	l := &lister{col: a.Column, enough: max(all/(4*KeysPerRequest), fewAbsent), latest: objects - max(all/keysPerRequest, fewAbsent)}
 	if l.latest < l.enough || region.Mul(all, listedKeyBytes) > int64(s.Budget.Limit())/2 {
 		return nil
 	}
