@@ -17,18 +17,22 @@ var layers = map[string][]string{
 	"coords":         {},
 	"pageindex":      {},
 	"filter":         {"coords", "pageindex"},
-	"reader":         {"filter", "coords", "pageindex", "zarr"},
-	"reader/view":    {"reader", "filter", "coords", "pageindex", "zarr"},
-	"reader/beamio":  {"reader", "filter", "coords", "pageindex", "zarr", "zarr/cloud"},
+	"places":         {},
+	"places/geojson": {"places"},
+	"reader":         {"places", "filter", "coords", "pageindex", "zarr"},
+	"reader/view":    {"reader", "places", "filter", "coords", "pageindex", "zarr"},
+	"reader/beamio":  {"reader", "places", "filter", "coords", "pageindex", "zarr", "zarr/cloud"},
 }
 
 // confined has the libraries that are large or out of place, and the only public packages that may bring them in.
 var confined = map[string][]string{
-	"github.com/apache/arrow-go/":            {"pageindex", "filter", "reader", "reader/view", "reader/beamio"},
+	"github.com/apache/arrow-go/":            {"pageindex", "filter", "places", "places/geojson", "reader", "reader/view", "reader/beamio"},
 	"github.com/apache/arrow-go/v18/parquet": {},
 	"github.com/apache/beam/":                {"reader/beamio"},
 	"github.com/spf13/":                      {},
-	"gonum.org/":                             {"reader/view"},
+	"github.com/paulmach/orb/geojson":        {"places/geojson"},
+	"gonum.org/v1/plot":                      {"reader/view"},
+	"gonum.org/":                             {"reader", "reader/view", "reader/beamio"},
 	"gocloud.dev/":                           {"zarr/cloud", "reader/beamio"},
 	"cloud.google.com/":                      {"zarr/cloud", "reader/beamio"},
 	"google.golang.org/":                     {"zarr/cloud", "reader/beamio"},

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"math"
 	"math/big"
 	"slices"
@@ -17,11 +18,19 @@ import (
 // maxTurns is how far from zero an axis may wind and still be handled turn by turn.
 const maxTurns = 1000
 
-var eastUnits = []string{"degrees_east", "degree_east", "degrees_e", "degree_e", "degreese", "degreee"}
+// IsEastUnits reports whether units are those of a longitude: degrees_east and its kin.
+func IsEastUnits(units string) bool { return areDegrees(units, "east") }
+
+// IsNorthUnits reports whether units are those of a latitude.
+func IsNorthUnits(units string) bool { return areDegrees(units, "north") }
+
+func areDegrees(units, direction string) bool {
+	rest, ok := strings.CutPrefix(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(units)), " ", "_"), "degree")
+	return ok && slices.Contains([]string{"_" + direction, "_" + direction[:1], direction[:1]}, strings.TrimPrefix(rest, "s"))
+}
 
 func (x *subject) isLongitude() bool {
-	units := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(x.column.Units)), " ", "_")
-	return x.kind == ofValues && x.class == numberClass && slices.Contains(eastUnits, units)
+	return x.kind == ofValues && x.class == numberClass && IsEastUnits(x.column.Units)
 }
 
 // turns returns the first and last turn of the circle that the axis has a value in. Turn 0 is from 0 to 360.
@@ -35,6 +44,20 @@ func (x *subject) turns() (first, last int64, ok bool) {
 		return 0, 0, false
 	}
 	return int64(lo), int64(hi), true
+}
+
+var errTurns = fmt.Errorf("has the units of a longitude, but values of more than %d turns", maxTurns)
+
+// inEachTurn returns the target or, on a longitude, its equals in and next to the turns of the axis.
+func (x *subject) inEachTurn(target *big.Rat) (targets []*big.Rat, ok bool) {
+	if !x.isLongitude() {
+		return []*big.Rat{target}, true
+	}
+	first, last, ok := x.turns()
+	for turn := first - 1; turn <= last+1; turn++ {
+		targets = append(targets, turned(target, turn))
+	}
+	return targets, ok
 }
 
 // turned returns the same longitude as degrees, in the given turn.

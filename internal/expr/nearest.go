@@ -35,16 +35,9 @@ func (b *binder) nearest(s *Node, x *subject, not bool) (predicate, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets := []*big.Rat{target}
-	if x.isLongitude() {
-		first, last, ok := x.turns()
-		if !ok {
-			return nil, s.ErrorAt(s.Args()[0], "%s has the units of a longitude, but values of more than %d turns", x.name, maxTurns)
-		}
-		targets = targets[:0]
-		for turn := first - 1; turn <= last+1; turn++ {
-			targets = append(targets, turned(target, turn))
-		}
+	targets, ok := x.inEachTurn(target)
+	if !ok {
+		return nil, s.ErrorAt(s.Args()[0], "%s %v", x.name, errTurns)
 	}
 	best, ok := x.nearestTo(targets...)
 	if !ok {

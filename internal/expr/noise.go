@@ -48,13 +48,7 @@ func (x *subject) standsFor(n literal.Number, v, c float64, k valueset.Key) bool
 	if off <= 4*ulp(max(math.Abs(c), math.Abs(v)), 64) {
 		return true
 	}
-	least, greatest, _ := x.extent()
-	lo, hi := x.domain.Float(least), x.domain.Float(greatest)
-	noise := 1e-10*hi - 1e-10*lo
-	if x.domain.Kind == vec.Float32 || x.axis.Float32Exact() {
-		noise = 2 * ulp(max(-lo, hi), 32)
-	}
-	if off > noise {
+	if off > x.noise() {
 		return false
 	}
 	for _, other := range append(x.around(k), x.around(x.domain.Next(k))...) {
@@ -66,6 +60,16 @@ func (x *subject) standsFor(n literal.Number, v, c float64, k valueset.Key) bool
 	_, decimals, _ := strings.Cut(strconv.FormatFloat(typed, 'f', -1, 64), ".")
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(c, 'f', len(decimals), 64), 64)
 	return rounded == typed
+}
+
+// noise returns how far rounding may have moved the values of a float axis.
+func (x *subject) noise() float64 {
+	least, greatest, _ := x.extent()
+	lo, hi := x.domain.Float(least), x.domain.Float(greatest)
+	if x.domain.Kind == vec.Float32 || x.axis.Float32Exact() {
+		return 2 * ulp(max(-lo, hi), 32)
+	}
+	return 1e-10*hi - 1e-10*lo
 }
 
 // ulp returns the spacing of floats of 32 or 64 bits at the magnitude of v.
