@@ -30,6 +30,7 @@ type Dataset struct {
 	warnings diag.Warnings
 
 	catalog *catalog.Catalog
+	around  *catalog.Surroundings
 	env     *scan.Env
 	indexes *index.Folder
 }
@@ -92,18 +93,23 @@ func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset
 	if err != nil {
 		return nil, err
 	}
+	// Credentials go only to the host that they were given for.
+	openOther := func(ctx context.Context, at string) (zarr.Store, error) {
+		return c.openStore(ctx, at, zarr.WithOrigin(loc))
+	}
+	if loc != "" {
+		ds.around = &catalog.Surroundings{Location: loc, Open: openOther, Options: c.zarrOptions}
+	}
 	ds.catalog, err = catalog.Open(ctx, root, catalog.Options{
 		Dims: c.dims, Shapes: c.shapes, Raw: c.raw, NoFillMask: c.noFillMask, AxisLimit: c.axisLimit, Local: zarr.IsLocal(store),
+		World: c.world, Around: ds.around,
 	}, &ds.warnings)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, ds.around.Close())
 	}
 	ds.indexes = index.NewFolder(index.Options{
 		Store: loc, Location: c.index, Files: c.indexStore, Disabled: c.noIndex, Trusted: c.trustIndex, MaxAge: c.maxAge,
-		// Credentials go only to the host that they were given for.
-		Open: func(ctx context.Context, at string) (zarr.Store, error) {
-			return c.openStore(ctx, at, zarr.WithOrigin(loc))
-		},
+		Open: openOther,
 	}, ds.catalog, ds.env, &ds.warnings)
 	return ds, nil
 }
@@ -123,7 +129,7 @@ func (ds *Dataset) Stats() Stats { return statsOf(&ds.env.Meter, time.Since(ds.o
 // Open opened. Batches stay valid until they are released. It may be called again.
 func (ds *Dataset) Close() error {
 	return ds.env.Close(func() error {
-		err := ds.indexes.Close()
+		err := errors.Join(ds.indexes.Close(), ds.around.Close())
 		if ds.owned != nil {
 			err = errors.Join(err, ds.owned.Close())
 			ds.owned = nil

@@ -102,8 +102,10 @@ func (ds *Dataset) Info(ctx context.Context) (*Info, error) {
 		group.Go(func() error {
 			var err error
 			if info.Dimensions[i], err = ds.dimensionInfo(ctx, dim); err != nil {
-				at, _ := slices.BinarySearchFunc(s.Arrays, dim, func(c *catalog.Column, name string) int { return strings.Compare(c.Name, name) })
-				info.Dimensions[i].Axis, info.Arrays[at].Error = "unreadable", err.Error()
+				at, own := slices.BinarySearchFunc(s.Arrays, dim, func(c *catalog.Column, name string) int { return strings.Compare(c.Name, name) })
+				if info.Dimensions[i].Axis = "unreadable"; own {
+					info.Arrays[at].Error = err.Error()
+				}
 			}
 			return ctx.Err()
 		})
@@ -131,9 +133,12 @@ func arrayInfo(s *catalog.Schema, col *catalog.Column) ArrayInfo {
 		info.Type = col.Decoder.Type.String()
 	}
 	if a := col.Array; a != nil {
-		info.Dims, info.Shape, info.Chunks = append([]string{}, col.Dims...), append([]int64{}, col.Shape...), append([]int64{}, a.ChunkShape()...)
+		info.Dims, info.Shape, info.Chunks = append([]string{}, col.Dims...), append([]int64{}, col.Shape...), append([]int64{}, a.ChunkShape()[:len(col.Shape)]...)
 		info.Shards, info.StoredType, info.Codecs = slices.Clone(a.ShardShape()), a.DataType().String(), slices.Clone(a.Codecs())
-		info.Bytes, info.Coordinate, info.Attrs = float64(a.DataType().Size), col.IsCoordinate(), copyAttrs(a.Attrs())
+		info.Bytes, info.Coordinate, info.Attrs = float64(a.DataType().Size), col.IsCoordinate(), copyAttrs(col.Attrs)
+		if info.Shards != nil {
+			info.Shards = info.Shards[:len(col.Shape)]
+		}
 		info.Rectilinear = !a.Regular()
 		for _, n := range col.Shape {
 			info.Bytes = min(info.Bytes*float64(n), math.MaxFloat64)
@@ -148,7 +153,14 @@ func (ds *Dataset) dimensionInfo(ctx context.Context, dim string) (info Dimensio
 	first := s.Along[dim][0]
 	info = DimensionInfo{Name: dim, Length: first.Shape[slices.Index(first.Dims, dim)], Axis: "positions"}
 	axis, out := catalog.Positions(info.Length), plan.NewOutput(dim, expr.Type{Arrow: arrow.PrimitiveTypes.Int64, Kind: vec.Int64}, nil)
-	if col := s.ByName[dim]; col != nil && col.IsCoordinate() {
+	col := s.ByName[dim]
+	if col == nil {
+		col = s.Coordinate(ctx, catalog.DimUse{Name: dim, Length: info.Length, Arrays: []*catalog.Column{first}})
+		if col != nil && col.Err != nil {
+			return info, col.Err
+		}
+	}
+	if col != nil && col.IsCoordinate() {
 		if info.Length, err = col.Shape[0], s.Prepare(col); err != nil {
 			return info, err
 		}

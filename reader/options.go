@@ -29,6 +29,7 @@ type config struct {
 	shapes       map[string][]int64
 	raw          bool
 	noFillMask   bool
+	world        bool
 	index        string
 	indexStore   zarr.Store
 	noIndex      bool
@@ -116,6 +117,11 @@ func WithRaw() Option { return func(c *config) { c.raw = true } }
 
 // WithoutFillMask stops the fill_value of a Zarr v2 array from meaning "missing".
 func WithoutFillMask() Option { return func(c *config) { c.noFillMask = true } }
+
+// WithWorld gives a dimension that has no coordinate the float64 values of a transform, in place of positions:
+// the cell centres of a GeoTransform or of GeoZarr's spatial:transform, or OME-Zarr's scale and translation.
+// A query that names a dimension of a rotated transform fails with errors.ErrUnsupported.
+func WithWorld() Option { return func(c *config) { c.world = true } }
 
 // WithIndex gives the folder or URL of the index. The default is the store's location with ".idx" added.
 func WithIndex(location string) Option {

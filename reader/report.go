@@ -20,6 +20,14 @@ const (
 	WarnFillMask = diag.FillMask
 	// WarnUndecodedUnits: a column's units look like a time but cannot be decoded, so it stays a number.
 	WarnUndecodedUnits = diag.UndecodedUnits
+	// WarnPositions: a dimension shows positions, though the group above has its coordinate or a transform gives its places.
+	WarnPositions = diag.Positions
+	// WarnUnmaskedFill: the query has met a v3 fill_value that looks like a mark for missing data, and took it as a value.
+	WarnUnmaskedFill = diag.UnmaskedFill
+	// WarnNoChunks: an array has no stored chunk, or no folder, so every cell is the fill value.
+	WarnNoChunks = diag.NoChunks
+	// WarnAmbiguousMetadata: a column's metadata can be meant in several ways, and the message says which was taken.
+	WarnAmbiguousMetadata = diag.AmbiguousMetadata
 	// WarnIndexStale: chunks were scanned because the index no longer describes them.
 	WarnIndexStale = diag.IndexStale
 	// WarnIndexUnused: an index is missing, damaged, too new or of no use, and was passed over.

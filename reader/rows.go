@@ -67,7 +67,9 @@ func (r *Rows) Next() bool {
 		return false
 	}
 	if r.current, r.err = r.source.Next(); r.current == nil {
-		r.err = r.plan.ds.env.ClosedOr(r.err)
+		if r.err = r.plan.ds.env.ClosedOr(r.err); r.err == nil {
+			r.scan.Conclude()
+		}
 		r.stop()
 		return false
 	}

@@ -108,7 +108,15 @@ func (h *hierarchy) stat(ctx context.Context, key string) (_ Info, err error) {
 }
 
 // list fails with ErrCannotList if the store has no listing or denies it.
-func (h *hierarchy) list(ctx context.Context, dir string, recursive bool, visit func(Entry)) (err error) {
+func (h *hierarchy) list(ctx context.Context, dir string, recursive bool, visit func(Entry)) error {
+	return h.listUntil(ctx, dir, recursive, func(e Entry) error {
+		visit(e)
+		return nil
+	})
+}
+
+// listUntil is list, but stops at visit's first error and returns it.
+func (h *hierarchy) listUntil(ctx context.Context, dir string, recursive bool, visit func(Entry) error) (err error) {
 	lister, ok := h.store.(Lister)
 	if !ok {
 		return ErrCannotList
@@ -119,10 +127,7 @@ func (h *hierarchy) list(ctx context.Context, dir string, recursive bool, visit 
 	defer h.release()
 	defer guard.Recover(&err)
 	meter.Request(ctx, 0)
-	err = lister.List(ctx, dir, recursive, func(e Entry) error {
-		visit(e)
-		return nil
-	})
+	err = lister.List(ctx, dir, recursive, visit)
 	if errors.Is(err, ErrForbidden) || errors.Is(err, errors.ErrUnsupported) {
 		return fmt.Errorf("%w (%w)", ErrCannotList, err)
 	}

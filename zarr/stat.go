@@ -2,6 +2,7 @@ package zarr
 
 import (
 	"context"
+	"errors"
 	"strings"
 )
 
@@ -80,4 +81,22 @@ func (a *Array) isBlocked(key string, infos map[string]Info) bool {
 		}
 	}
 	return false
+}
+
+// IsEmpty reports whether the store has nothing under the array's path but metadata and hidden files, so that every chunk
+// is absent. The listing stops at the first other key. If the store cannot be listed, the error wraps [ErrCannotList].
+func (a *Array) IsEmpty(ctx context.Context) (bool, error) {
+	found := errors.New("found")
+	switch err := a.h.listUntil(ctx, a.path, true, func(e Entry) error {
+		if _, name := splitPath(e.Key); e.IsDir || name == fileV3 || strings.HasPrefix(name, ".") {
+			return nil
+		}
+		return found
+	}); {
+	case errors.Is(err, found):
+		return false, nil
+	case err != nil:
+		return false, a.fail(err)
+	}
+	return true, nil
 }

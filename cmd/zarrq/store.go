@@ -21,7 +21,7 @@ type storeFlags struct {
 	workers      cli.Count
 	memory       cli.ByteSize
 
-	raw, noFillMask, noIndex, trustIndex                        bool
+	raw, noFillMask, world, noIndex, trustIndex                 bool
 	requireChunks, forbiddenIsAbsent, noConsolidated, anonymous bool
 }
 
@@ -32,6 +32,7 @@ func (s *storeFlags) register(root *cobra.Command) {
 	f.Var(&s.dims, "dims", "`LIST` of dimension names for arrays that have none")
 	f.BoolVar(&s.raw, "raw", false, "give stored values: no masking, unpacking or time decoding")
 	f.BoolVar(&s.noFillMask, "no-fill-mask", false, "do not take a Zarr v2 fill_value as missing")
+	f.BoolVar(&s.world, "world", false, "give dimensions the values of a GeoTransform, GeoZarr or OME-Zarr transform")
 	f.StringVar(&s.index, "index", "", "folder or `URL` of the index (default: STORE.idx)")
 	f.BoolVar(&s.noIndex, "no-index", false, "use no index")
 	f.BoolVar(&s.trustIndex, "trust-index", false, "do not check whether indexed chunks have changed")
@@ -63,6 +64,7 @@ func (s *storeFlags) options() ([]reader.Option, error) {
 		{len(s.dims) > 0, reader.WithDims(s.dims.unquoted()...)},
 		{s.raw, reader.WithRaw()},
 		{s.noFillMask, reader.WithoutFillMask()},
+		{s.world, reader.WithWorld()},
 		{s.index != "", reader.WithIndex(s.index)},
 		{s.trustIndex, reader.WithTrustedIndex()},
 		{s.noIndex, reader.WithoutIndex()},

@@ -6,8 +6,10 @@ import (
 	"math"
 
 	"github.com/zarrq/zarrq/coords"
+	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/zarr"
 )
@@ -18,7 +20,12 @@ type Axis struct {
 	kind   vec.Kind
 	// values shares its memory with Lookup, and is nil if that is arithmetic.
 	values *vec.Vector
+	// warnings has what reading it has found.
+	warnings diag.Warnings
 }
+
+// Warnings returns what a query that uses the axis should know.
+func (a *Axis) Warnings() []filter.Warning { return a.warnings.All() }
 
 // Positions returns the axis of a dimension that has no coordinate.
 func Positions(n int64) *Axis { return &Axis{Lookup: coords.Positions(n), kind: vec.Int64} }
@@ -48,14 +55,16 @@ func (cat *Catalog) Axis(ctx context.Context, col *Column) (*Axis, error) {
 }
 
 func (cat *Catalog) readAxis(ctx context.Context, col *Column) (*Axis, error) {
-	size := region.Mul(col.Shape[0], max(col.CellBytes(), col.Decoder.Key.Bytes()))
-	if size > cat.options.AxisLimit || size > math.MaxInt {
-		return nil, fmt.Errorf("coordinate %q takes %s, %w of %s (WithAxisLimit)",
-			col.Name, display.Bytes(float64(size)), zarr.ErrTooLarge, display.Bytes(float64(cat.options.AxisLimit)))
-	}
-	v := vec.New(vec.Heap, col.Decoder.Stored, int(col.Shape[0]))
-	if err := readVector(ctx, col, &v); err != nil {
+	v, absent, err := col.readAll(ctx, "coordinate")
+	if err != nil {
 		return nil, err
+	}
+	a := new(Axis)
+	if absent {
+		col.WarnIfEmpty(ctx, true, &a.warnings)
+	}
+	if col.Nodata != nil && col.Nodata.In(&v) {
+		col.Nodata.Warn(&a.warnings)
 	}
 	if err := col.Decoder.Load(&v); err != nil {
 		return nil, col.Fault(err)
@@ -74,15 +83,35 @@ func (cat *Catalog) readAxis(ctx context.Context, col *Column) (*Axis, error) {
 	if err != nil {
 		return nil, col.Fault(err)
 	}
-	a := &Axis{Lookup: lookup, kind: v.Kind}
-	if !lookup.IsArithmetic() {
+	if a.Lookup, a.kind = lookup, v.Kind; !lookup.IsArithmetic() {
 		a.values = &v
 	}
 	return a, nil
 }
 
-// readVector reads all of a 1-D array, many chunks to a round trip.
-func readVector(ctx context.Context, col *Column, v *vec.Vector) error {
+// readAll returns the stored values of a prepared 1-D column, and whether it has chunks of which none is stored.
+func (c *Column) readAll(ctx context.Context, what string) (v vec.Vector, absent bool, err error) {
+	size, limit := region.Mul(c.Shape[0], max(c.CellBytes(), c.Decoder.Key.Bytes())), c.catalog.options.AxisLimit
+	if c.joined {
+		size = region.Add(size, region.Mul(c.Shape[0], c.storedCell))
+	}
+	if size > limit || size > math.MaxInt {
+		return v, false, fmt.Errorf("%s %q takes %s, %w of %s (WithAxisLimit)",
+			what, c.Name, display.Bytes(float64(size)), zarr.ErrTooLarge, display.Bytes(float64(limit)))
+	}
+	if v = vec.New(vec.Heap, c.Decoder.Stored, int(c.Shape[0])); c.world == nil {
+		stored, err := readVector(ctx, c, &v)
+		return v, !stored && v.Len > 0, err
+	}
+	values := vec.Values[float64](&v)[:v.Len]
+	for i := range values {
+		values[i] = c.world.start + float64(float64(i)*c.world.step) // rounded twice on every processor
+	}
+	return v, false, nil
+}
+
+// readVector reads all of a 1-D array, many chunks to a round trip, and reports whether any is stored.
+func readVector(ctx context.Context, col *Column, v *vec.Vector) (stored bool, err error) {
 	batch := int(min(max(FetchBytes/col.ChunkBytes(), 1), 1024))
 	for row := 0; row < v.Len; {
 		var reqs []zarr.ChunkRequest
@@ -93,14 +122,14 @@ func readVector(ctx context.Context, col *Column, v *vec.Vector) error {
 		chunks, err := col.Fetch(ctx, reqs)
 		for i, c := range chunks {
 			if err == nil {
-				err = ReadCells(c, v, row, reqs[i].Cells)
+				stored, err = stored || !c.Absent(), c.ReadInto(v, row, reqs[i].Cells)
 			}
 			row += reqs[i].Cells[0].Len
 			c.Release()
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return stored, nil
 }

@@ -1,97 +1,101 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zarrq/zarrq/reader/internal/cf"
-	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/region"
 	"github.com/zarrq/zarrq/zarr"
 )
 
-// A Column is one array of a group. It must not be changed.
+// A Column is what a query reads under one name: an array, a field of a record, strings joined from
+// characters, a categorical or nullable group of AnnData, or an axis that a transform gives. It must not be changed.
 type Column struct {
-	Name  string
+	Name string
+	Err  error // why it cannot be read; if set, only Name is
+	// Array is the stored array that gives it its chunks, or nil if there is none. Its cells need not
+	// be the column's: those come from [Column.Fetch], and their versions from [Column.Stat].
 	Array *zarr.Array
-	Err   error // why it cannot be read; if set, only Name is
+	// Path is that of the array or group that holds it.
+	Path  string
+	Attrs map[string]any
 
 	Dims  []string
 	Shape []int64
 	// Local says that its chunks come without a wait, so that asking for many at once gains nothing.
 	Local bool
-	// Grid and Decoder are set by [Schema.Prepare].
+	// Grid, Decoder and Nodata are set by [Schema.Prepare]. Nodata may stay nil.
 	Grid    *region.Grid
 	Decoder *cf.Decoder
+	Nodata  *Nodata
 
-	// unnamed is set if a dimension's name is made up. Such an array lines up only with its like.
-	unnamed bool
+	catalog *Catalog
+	// unnamed has the dimensions whose names are made up. An array with any lines up only with its like.
+	unnamed []string
+	// home is, for a coordinate of a group above, the path from that group to the dataset.
+	home string
+	// owner has the attributes of the array whose bounds it is.
+	owner map[string]any
+	// doubts says where its metadata can be meant in several ways.
+	doubts []string
+	raw    bool
+	// storedCell is the bytes that are read for each cell, where that is more than the cell takes.
+	storedCell int64
 
-	raw       bool
+	// At most one of these says that it is more than an array.
+	record     string // the name of the array whose field it is
+	joined     bool
+	mask       *zarr.Array
+	categories *Column
+	world      *transform
+
+	// codes and dictionary belong to categories.
+	codes      *cf.Decoder
+	dictionary atomic.Pointer[dictionary]
+
 	once      sync.Once
 	decodeErr error
+	// written says that the store has, or may have, a chunk of it.
+	written atomic.Bool
 }
 
-func (cat *Catalog) newColumn(name string, array *zarr.Array, err error) *Column {
-	if shape, pinned := cat.options.Shapes[name]; pinned && err == nil {
-		array, err = pinShape(array, shape)
-	} else if cat.options.Shapes != nil && err == nil {
-		err = fmt.Errorf("array %q is not among the shapes that were given", name)
-	}
-	if err == nil && array.DataType().Kind == zarr.Record {
-		err = fmt.Errorf("array %q has records: %w", name, errors.ErrUnsupported)
-	}
-	if err != nil {
-		return &Column{Name: name, Err: err}
-	}
-	col := &Column{Name: name, Array: array, Shape: array.Shape(), Local: cat.options.Local, raw: cat.options.Raw}
-	given := array.Dims()
+// isPlain reports whether the cells of c are those of one whole array.
+func (c *Column) isPlain() bool {
+	return c.Array != nil && c.record == "" && !c.joined && c.mask == nil && c.categories == nil
+}
+
+// member returns the name of the member of the group that holds c.
+func (c *Column) member() string { return cmp.Or(c.record, c.Name) }
+
+// Suffix returns what tells c from the other columns at its path: a dot and the name of a field, or nothing.
+func (c *Column) Suffix() string { return c.Name[len(c.member()):] }
+
+// dataType returns the type of the cells that c's chunks give.
+func (c *Column) dataType() zarr.DataType {
 	switch {
-	case slices.ContainsFunc(given, func(dim string) bool { return dim != "" }):
-	case len(col.Shape) == 1 && slices.Contains(cat.options.Dims, name):
-		given = []string{name}
-	case len(cat.options.Dims) == len(col.Shape):
-		given = cat.options.Dims
+	case c.categories != nil:
+		return c.categories.dataType()
+	case c.world != nil:
+		return zarr.DataType{Kind: zarr.Float, Size: 8}
 	}
-	for d := range col.Shape {
-		if d < len(given) && given[d] != "" && !slices.Contains(col.Dims, given[d]) {
-			col.Dims = append(col.Dims, given[d])
-			continue
-		}
-		made := fmt.Sprintf("dim_%d", d)
-		for slices.Contains(given, made) {
-			made += "_"
-		}
-		col.Dims, col.unnamed = append(col.Dims, made), true
-	}
-	return col
-}
-
-func pinShape(array *zarr.Array, shape []int64) (*zarr.Array, error) {
-	now := array.Shape()
-	fits := len(now) == len(shape)
-	for d := 0; fits && d < len(now); d++ {
-		fits = now[d] >= shape[d]
-	}
-	if !fits {
-		return nil, fmt.Errorf("array %q has the shape %v, which does not hold the shape %v that it had", array.Path(), now, shape)
-	}
-	return array.WithShape(shape)
+	return c.Array.DataType()
 }
 
 // IsCoordinate reports whether c holds the values of the dimension of its name.
 func (c *Column) IsCoordinate() bool {
-	return len(c.Dims) == 1 && c.Dims[0] == c.Name && !c.unnamed && c.Array.DataType().Kind != zarr.Complex
+	return len(c.Dims) == 1 && c.Dims[0] == c.Name && c.unnamed == nil && c.dataType().Kind != zarr.Complex
 }
 
 // Fits reports whether c can be repeated along the other dimensions of from, lengths aside.
 func (c *Column) Fits(from *Column) bool {
-	if c.unnamed {
+	if c.unnamed != nil {
 		return slices.Equal(c.Dims, from.Dims) && slices.Equal(c.Shape, from.Shape)
 	}
 	return !slices.ContainsFunc(c.Dims, func(dim string) bool { return !slices.Contains(from.Dims, dim) })
@@ -117,31 +121,35 @@ func (c *Column) String() string {
 }
 
 // Prepare sets c's grid and decoder, or returns why it cannot be read. Opening leaves this to the first use.
-func (s *Schema) Prepare(c *Column) error {
+func (s *Schema) Prepare(c *Column) error { return c.prepare() }
+
+func (c *Column) prepare() error {
 	if c.Err != nil {
 		return c.Err
 	}
 	c.once.Do(func() {
-		c.Grid = GridOf(c.Array)
-		v := cf.Variable{Type: c.Array.DataType(), Attrs: c.Array.Attrs(), Raw: c.raw}
-		if owner := s.owners[c.Name]; owner != nil {
-			v.Owner = owner.Array.Attrs()
-		}
-		if fill, set := c.Array.Fill(); set && !s.catalog.options.NoFillMask && c.fillMeansMissing() {
-			v.Fill = fill
+		v := cf.Variable{Type: c.dataType(), Attrs: c.Attrs, Owner: c.owner, Raw: c.raw}
+		if c.Array != nil {
+			stored, _ := c.Array.StoredType()
+			c.Grid, v.BFloat16, v.IsCoordinate = c.grid(), stored == "bfloat16", c.IsCoordinate() || c.catalog.isCoordinateAbove(c)
+			if fill, set := c.Array.Fill(); set && c.fillMeansMissing() {
+				v.Fill = fill
+			}
 		}
 		if c.Decoder, c.decodeErr = cf.NewDecoder(v); c.decodeErr != nil {
 			c.decodeErr = c.Fault(c.decodeErr)
+			return
 		}
+		c.Nodata = c.findNodata()
 	})
 	return c.decodeErr
 }
 
 // fillMeansMissing holds for the arrays in which xarray keeps _FillValue as the fill_value.
 func (c *Column) fillMeansMissing() bool {
-	_, fromXarray := c.Array.Attrs()["_ARRAY_DIMENSIONS"]
-	numeric := slices.Contains([]zarr.Kind{zarr.Int, zarr.Uint, zarr.Float, zarr.Complex}, c.Array.DataType().Kind)
-	return c.Array.Format() == 2 && fromXarray && numeric && !c.IsCoordinate()
+	_, fromXarray := c.Attrs["_ARRAY_DIMENSIONS"]
+	maskable := slices.Contains([]zarr.Kind{zarr.Int, zarr.Uint, zarr.Float, zarr.Complex, zarr.String, zarr.Bytes}, c.dataType().Kind)
+	return c.Array.Format() == 2 && fromXarray && maskable && (c.isPlain() || c.joined) && !c.catalog.options.NoFillMask
 }
 
 // Fault names c in an error about its values.
@@ -155,29 +163,42 @@ func (c *Column) Fault(err error) error {
 // CellBytes returns about how much memory a stored cell takes.
 func (c *Column) CellBytes() int64 { return c.Decoder.Stored.Bytes() }
 
-// ChunkBytes returns about how much memory a decoded chunk takes.
-func (c *Column) ChunkBytes() int64 { return int64(c.Grid.Cells) * c.CellBytes() }
+// ChunkBytes returns about how much memory a decoded chunk takes: for a field, that of the whole records.
+func (c *Column) ChunkBytes() int64 {
+	size := int64(c.Grid.Cells) * max(c.CellBytes(), c.storedCell)
+	if c.mask != nil {
+		size += int64(c.Grid.Cells) + region.Mul(c.mask.ChunkShape()...)
+	}
+	return size
+}
 
 // MayHoldNulls reports whether an integer, a bool or a text of c can be null.
-func (c *Column) MayHoldNulls() bool { return c.Decoder.MasksValues() }
+func (c *Column) MayHoldNulls() bool {
+	return c.Decoder.MasksValues() || c.mask != nil || c.categories != nil
+}
 
 // MayHoldNaN reports whether a key of c can be NaN without being null.
 func (c *Column) MayHoldNaN() bool { return c.raw || c.Decoder.Packed && c.Decoder.Loaded.IsFloat() }
 
-// Meaning returns a hash of all the metadata and options that turn stored bytes into keys. Indexes store it.
-func (c *Column) Meaning() string { return c.meaningOf(c.Array) }
+// Meaning returns a hash of all the metadata and options that turn stored bytes into keys, and of the
+// categories, which [Column.Load] must have read. Indexes store it.
+func (c *Column) Meaning() string { return c.meaningAt(c.Array, c.mask) }
 
-func (c *Column) meaningOf(array *zarr.Array) string {
-	sum := sha256.Sum256([]byte(array.Signature() + "\n" + c.Decoder.Signature()))
+// meaningAt is Meaning with c's arrays at any shape.
+func (c *Column) meaningAt(array, mask *zarr.Array) string {
+	var stored string
+	switch {
+	case c.world != nil:
+		stored = fmt.Sprintf("world(%x %x)", c.world.start, c.world.step)
+	case c.joined:
+		stored = fmt.Sprintf("%s joined(%d)", array.Signature(), c.storedCell)
+	case mask != nil:
+		stored = fmt.Sprintf("%s mask(%s)", array.Signature(), mask.Signature())
+	case c.categories != nil:
+		stored = fmt.Sprintf("%s categories(%x)", array.Signature(), c.dictionary.Load().hash)
+	default:
+		stored = array.Signature()
+	}
+	sum := sha256.Sum256([]byte(stored + "\n" + c.Decoder.Signature()))
 	return hex.EncodeToString(sum[:16])
-}
-
-// Warn adds what a query that reads c should know.
-func (c *Column) Warn(ws *diag.Warnings) {
-	if c.Decoder.HidesZeros {
-		ws.Addf(diag.FillMask, "%q has a fill_value of 0, so its zeros read as missing, as in xarray; WithoutFillMask keeps them", c.Name)
-	}
-	if c.Decoder.Undecoded != "" {
-		ws.Addf(diag.UndecodedUnits, "%q stays a number: %s", c.Name, c.Decoder.Undecoded)
-	}
 }

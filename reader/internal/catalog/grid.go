@@ -7,8 +7,19 @@ import (
 	"github.com/zarrq/zarrq/zarr"
 )
 
-// GridOf returns where an array's shards and chunks lie.
-func GridOf(a *zarr.Array) *region.Grid {
+// grid returns where the shards and chunks of c lie.
+func (c *Column) grid() *region.Grid {
+	g, rank := gridOf(c.Array), len(c.Shape)
+	switch {
+	case c.joined:
+		return region.GridOf(g.Shards[:rank], g.Chunks[:rank])
+	case c.mask != nil: // the chunks of one shard have different versions if their masks do
+		return region.GridOf(nil, g.Chunks)
+	}
+	return g
+}
+
+func gridOf(a *zarr.Array) *region.Grid {
 	if a.Regular() {
 		return region.NewGrid(a.Shape(), a.ShardShape(), a.ChunkShape())
 	}
@@ -31,9 +42,13 @@ func (c *Column) Earlier(shape []int64) (meaning string, chunk []int64) {
 	if slices.Equal(shape, c.Shape) {
 		return c.Meaning(), c.Grid.Chunk
 	}
-	array, err := c.Array.WithShape(shape)
+	array, err := c.Array.WithShape(slices.Concat(shape, c.Array.Shape()[len(shape):]))
+	mask := c.mask
+	if mask != nil && err == nil {
+		mask, err = mask.WithShape(shape)
+	}
 	if err != nil {
 		return "", nil
 	}
-	return c.meaningOf(array), array.ChunkShape()
+	return c.meaningAt(array, mask), array.ChunkShape()[:len(shape)]
 }

@@ -10,9 +10,6 @@ import (
 	"github.com/zarrq/zarrq/zarr"
 )
 
-// A probeKey names an array that was opened by name, and the array whose bounds it was found to be, if any.
-type probeKey struct{ name, owner string }
-
 // SchemaFor returns all arrays or, if they cannot be listed, those with these names and their coordinates.
 func (cat *Catalog) SchemaFor(ctx context.Context, names []string) (*Schema, error) {
 	if cat.Listed != nil {
@@ -20,64 +17,70 @@ func (cat *Catalog) SchemaFor(ctx context.Context, names []string) (*Schema, err
 	}
 	for _, col := range cat.probe(ctx, names) {
 		if col.Err == nil {
-			others, _ := col.Array.Attrs()["coordinates"].(string)
+			others, _ := col.Attrs["coordinates"].(string)
 			names = slices.Concat(names, col.Dims, strings.Fields(others))
 		}
 	}
-	s := newSchema(cat, cat.probe(ctx, names))
-	// A column is decoded in one way for good, so each owner that it may turn out to have gets its own.
-	columns := slices.Clone(s.Arrays)
-	for i, col := range columns {
-		if owner := s.owners[col.Name]; owner != nil && col.Err == nil {
-			columns[i] = cat.keepProbed(probeKey{col.Name, owner.Name}, cat.newColumn(col.Name, col.Array, nil))
-		}
-	}
-	return newSchema(cat, columns), ctx.Err()
+	return cat.newSchema(ctx, cat.probe(ctx, names))
 }
 
-// probe opens arrays by name, all at once, and returns those that may exist, sorted.
+// probe opens columns by name, all at once, and returns those that may exist, sorted.
 func (cat *Catalog) probe(ctx context.Context, names []string) []*Column {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	columns := make([]*Column, len(names))
+	found := make([][]*Column, len(names))
 	var group guard.Group
 	for i, name := range names {
-		if !strings.Contains(name, "/") { // a subgroup's array has other coordinates
+		if isMemberName(name) { // a subgroup's array has other coordinates
 			group.Go(func() error {
-				if err := guard.Do(func() error { columns[i] = cat.probeOne(ctx, name); return nil }); err != nil {
-					columns[i] = cat.newColumn(name, nil, err)
+				if err := guard.Do(func() error { found[i] = cat.probeColumn(ctx, name); return nil }); err != nil {
+					found[i] = []*Column{{Name: name, Err: err}}
 				}
 				return nil
 			})
 		}
 	}
 	_ = group.Wait() // each failure is in its column
-	return slices.DeleteFunc(columns, func(c *Column) bool { return c == nil })
+	columns, _ := sortColumns(slices.Concat(found...))
+	return columns
 }
 
-func (cat *Catalog) probeOne(ctx context.Context, name string) *Column {
+// probeColumn returns the columns of the member of this name or, with none, of the record whose field it may name.
+func (cat *Catalog) probeColumn(ctx context.Context, name string) []*Column {
+	const mostDots = 8
+	columns := cat.probeMember(ctx, name)
+	for member, dots := name, 0; columns == nil && dots < mostDots; dots++ {
+		at := strings.LastIndexByte(member, '.')
+		if member = member[:max(at, 0)]; !isMemberName(member) {
+			break
+		}
+		if fields := cat.probeMember(ctx, member); fields != nil && (fields[0].record != "" || fields[0].Err != nil) {
+			columns = fields
+		}
+	}
+	return columns
+}
+
+func (cat *Catalog) probeMember(ctx context.Context, name string) []*Column {
 	cat.mu.Lock()
-	col, known := cat.probed[probeKey{name: name}]
+	columns, known := cat.probed[name]
 	cat.mu.Unlock()
 	if known {
-		return col
+		return columns
 	}
-	array, err := cat.Root.Group.Array(ctx, name)
-	if err == nil {
-		col = cat.newColumn(name, array, nil)
-	} else if !errors.Is(err, zarr.ErrNotFound) {
-		return cat.newColumn(name, nil, err) // not kept, as the fault may pass
-	} else if errors.Is(err, zarr.ErrForbidden) {
+	switch node, err := cat.Root.Group.Open(ctx, name); {
+	case err == nil:
+		if columns = cat.columnsOf(ctx, name, node); len(columns) == 1 && columns[0].Err != nil {
+			return columns // not kept, as the fault may pass
+		}
+	case !errors.Is(err, zarr.ErrNotFound):
+		return []*Column{{Name: name, Err: err}}
+	case errors.Is(err, zarr.ErrForbidden):
 		cat.denied.Store(name, true)
 	}
-	return cat.keepProbed(probeKey{name: name}, col)
-}
-
-// keepProbed returns the column that is kept under key: col, unless another came first.
-func (cat *Catalog) keepProbed(key probeKey, col *Column) *Column {
 	cat.mu.Lock()
 	defer cat.mu.Unlock()
-	if _, known := cat.probed[key]; !known {
-		cat.probed[key] = col
+	if _, known := cat.probed[name]; !known {
+		cat.probed[name] = columns
 	}
-	return cat.probed[key]
+	return cat.probed[name]
 }

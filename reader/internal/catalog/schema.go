@@ -1,12 +1,15 @@
 package catalog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/display"
+	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/names"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 )
@@ -21,40 +24,80 @@ type Schema struct {
 	Helpers map[string]bool
 
 	catalog *Catalog
-	owners  map[string]*Column // from a bounds array to the array that it bounds
 }
 
-func newSchema(c *Catalog, arrays []*Column) *Schema {
+// newSchema relates sorted columns to each other. Characters are joined, and bounds learn of their owners.
+func (cat *Catalog) newSchema(ctx context.Context, columns []*Column) (*Schema, error) {
 	s := &Schema{
-		catalog: c, Arrays: arrays, ByName: make(map[string]*Column, len(arrays)),
-		Along: map[string][]*Column{}, owners: map[string]*Column{}, Helpers: map[string]bool{},
+		catalog: cat, Arrays: make([]*Column, len(columns)), ByName: make(map[string]*Column, len(columns)),
+		Along: map[string][]*Column{}, Helpers: map[string]bool{},
 	}
-	for _, col := range arrays {
-		s.ByName[col.Name] = col
-		if col.Err != nil {
-			continue
-		}
+	joins, err := cat.characterDims(ctx, columns)
+	if err != nil {
+		return nil, err
+	}
+	owners, err := s.findHelpers(ctx, columns)
+	if err != nil {
+		return nil, err
+	}
+	for i, col := range columns {
+		dim, characters := col.characterDim()
+		col = cat.variant(variantKey{col, characters && joins[dim], owners[col.Name]})
+		s.Arrays[i], s.ByName[col.Name] = col, col
 		for _, dim := range col.Dims {
 			if s.Along[dim] == nil {
 				s.Dims = append(s.Dims, dim)
 			}
 			s.Along[dim] = append(s.Along[dim], col)
 		}
-		attrs := col.Array.Attrs()
-		for _, key := range [...]string{"bounds", "climatology"} {
-			if bounds, ok := attrs[key].(string); ok && bounds != col.Name {
-				s.owners[bounds], s.Helpers[bounds] = col, true
+	}
+	return s, ctx.Err()
+}
+
+// findHelpers sets Helpers, and returns the owner of each bounds array by that array's name.
+func (s *Schema) findHelpers(ctx context.Context, columns []*Column) (owners map[string]*Column, err error) {
+	cat, owners := s.catalog, map[string]*Column{}
+	for _, col := range slices.Concat(cat.ownersAbove(ctx, columns), columns) {
+		refs := append([]string{jsonx.String(col.Attrs["bounds"]), jsonx.String(col.Attrs["climatology"])}, gridMappings(col.Attrs)...)
+		for i, ref := range refs {
+			if ref == "" {
+				continue
 			}
-		}
-		mappings, _ := attrs["grid_mapping"].(string)
-		for word := range strings.FieldsSeq(mappings) {
-			// The long form is "mapping: coordinate coordinate mapping: ...".
-			if name, long := strings.CutSuffix(word, ":"); long || !strings.Contains(mappings, ":") {
-				s.Helpers[name] = true
+			name, err := cat.memberNamed(ctx, col, ref)
+			if err != nil {
+				return nil, err
+			}
+			if name != "" && name != col.Name {
+				if s.Helpers[name] = true; i < 2 {
+					owners[name] = col
+				}
 			}
 		}
 	}
-	return s
+	return owners, nil
+}
+
+// A variantKey has what a column's decoding takes from the others. In a store that cannot be listed that
+// depends on the query, and as a column is decoded in one way for good, each way gets a column of its own.
+type variantKey struct {
+	base   *Column
+	joined bool
+	owner  *Column
+}
+
+func (cat *Catalog) variant(key variantKey) *Column {
+	if !key.joined && key.owner == nil || !key.base.isPlain() {
+		return key.base
+	}
+	col := cat.newColumn(key.base.Name, key.base.Array)
+	if key.owner != nil {
+		col.owner = key.owner.Attrs
+	}
+	if key.joined {
+		col.join()
+	}
+	kept, _ := cat.variants.LoadOrStore(key, col)
+	return kept.(*Column)
 }
 
 // A Ref is what a name stands for: a dimension, with its coordinate if it has one, or another array.
@@ -68,6 +111,9 @@ type Ref struct {
 func (s *Schema) Resolve(typed string) (Ref, error) {
 	name := typed
 	if s.ByName[name] == nil && s.Along[name] == nil {
+		if fields := s.fieldNames(name); fields != nil {
+			return Ref{}, diag.Queryf("%w %q: it is a record, whose columns are %s", filter.ErrUnknownColumn, name, display.Abridge(fields))
+		}
 		known := make([]string, 0, len(s.Arrays)+len(s.Dims))
 		for _, col := range s.Arrays {
 			known = append(known, col.Name)
@@ -84,6 +130,16 @@ func (s *Schema) Resolve(typed string) (Ref, error) {
 	}
 	col := s.ByName[name]
 	return Ref{Name: name, IsDim: col == nil || col.IsCoordinate(), Column: col}, nil
+}
+
+// fieldNames returns the quoted names of the columns of a record, or nil if no record has this name.
+func (s *Schema) fieldNames(record string) (quoted []string) {
+	for _, col := range s.Arrays {
+		if col.record == record && record != "" {
+			quoted = append(quoted, fmt.Sprintf("%q", col.Name))
+		}
+	}
+	return quoted
 }
 
 // withHint says where else the arrays may be.

@@ -32,6 +32,8 @@ type Variable struct {
 	Fill []byte
 	// IsCoordinate says that the array is the coordinate of a dimension.
 	IsCoordinate bool
+	// BFloat16 says that the float32s of Type are stored as bfloat16s.
+	BFloat16 bool
 	// Raw turns CF decoding off. NaN is then a value, though NaT is still null.
 	Raw bool
 }
@@ -54,15 +56,16 @@ type Decoder struct {
 	// Undecoded says why units that look like a time's or a duration's were left as numbers, or is empty.
 	Undecoded string
 
-	attrs   attributes
-	raw     bool
-	number  vec.Kind // Stored after _Unsigned and the widening of float16
-	missing missing
-	scaled  bool       // scale_factor or add_offset applies
-	ticks   *tickScale // for times and durations
-	leaps   bool       // the stored times count leap seconds
-	rawFill any        // Variable.Fill as a JSON number, if a raw decoder leaves it unmasked
-	used    []string   // attributes that no longer describe the output
+	attrs    attributes
+	raw      bool
+	bfloat16 bool
+	number   vec.Kind // Stored after _Unsigned and the widening of float16
+	missing  missing
+	scaled   bool       // scale_factor or add_offset applies
+	ticks    *tickScale // for times and durations
+	leaps    bool       // the stored times count leap seconds
+	rawFill  any        // Variable.Fill as a JSON number, if a raw decoder leaves it unmasked
+	used     []string   // attributes that no longer describe the output
 }
 
 // NewDecoder returns the decoder of v. It is an error if v's type has no Arrow
@@ -72,7 +75,7 @@ func NewDecoder(v Variable) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{Stored: stored, number: stored, Scale: 1, attrs: v.Attrs, raw: v.Raw}
+	d := &Decoder{Stored: stored, number: stored, Scale: 1, attrs: v.Attrs, raw: v.Raw, bfloat16: v.BFloat16}
 	if stored == vec.Float16 {
 		d.number = vec.Float32
 	}
@@ -83,6 +86,8 @@ func NewDecoder(v Variable) (*Decoder, error) {
 	case kind == zarr.DateTime || kind == zarr.TimeDelta:
 		err = d.readNumPyTime(v.Type)
 	case v.Raw:
+	case kind == zarr.String:
+		d.used = append(d.used, "_Encoding")
 	case kind == zarr.Int || kind == zarr.Uint || kind == zarr.Float:
 		err = d.readNumber()
 	case kind == zarr.Complex:

@@ -138,8 +138,8 @@ func unpack(v *vec.Vector, scale, offset float64) {
 	v.Replace(out)
 }
 
-// widen turns integers of under 8 bytes into int64s.
-func widen(v *vec.Vector) {
+// Widen turns integers of under 8 bytes into int64s.
+func Widen(v *vec.Vector) {
 	if v.Kind.Width() == 8 {
 		return
 	}

@@ -34,13 +34,13 @@ type missing struct {
 
 // A collector gathers missing values. Each is held as a string: a text, or the bytes of a cell.
 type collector struct {
-	stored, number vec.Kind
-	binary         bool
-	values         []string
+	stored, number   vec.Kind
+	binary, bfloat16 bool
+	values           []string
 }
 
 func (d *Decoder) readMissing(v Variable) error {
-	c := collector{stored: d.Stored, number: d.number, binary: v.Type.Kind == zarr.Bytes}
+	c := collector{stored: d.Stored, number: d.number, binary: v.Type.Kind == zarr.Bytes, bfloat16: v.BFloat16}
 	if d.ticks != nil && d.Stored == vec.Int64 && d.number == vec.Int64 {
 		c.addNumber(exact.Int(math.MinInt64)) // NaT, which xarray also writes into CF times
 	}
@@ -227,6 +227,9 @@ func (c *collector) addNumber(n exact.Number) {
 		c.addComplex(n.Float64(), 0)
 	case vec.Float32, vec.Float64:
 		for _, x := range [...]float64{n.Float64(), inFull(n.Float64())} {
+			if c.bfloat16 {
+				x = roundToBFloat16(x)
+			}
 			if cell, ok := floatCell(x, width); ok {
 				c.values = append(c.values, cell)
 			}
@@ -269,15 +272,28 @@ func (c *collector) addComplex(re, im float64) {
 	}
 }
 
+// roundToBits rounds x to so many significant bits, and to a multiple of two to the power of least.
+func roundToBits(x float64, bits, least int) float64 {
+	_, exponent := math.Frexp(x)
+	quantum := math.Ldexp(1, max(exponent-bits, least))
+	return math.RoundToEven(x/quantum) * quantum
+}
+
+// roundToBFloat16 returns NaN where rounding would leave nothing. What overflows a bfloat16 then also overflows a float32.
+func roundToBFloat16(x float64) float64 {
+	if rounded := roundToBits(x, 8, -133); rounded != 0 || x == 0 {
+		return rounded
+	}
+	return math.NaN()
+}
+
 // floatCell rounds x to a float of that width, and returns it as it is once
 // loaded. It fails for NaN, and where rounding would overflow or leave nothing.
 func floatCell(x float64, width int) (cell string, ok bool) {
 	rounded := x
 	switch width {
 	case 2:
-		_, exponent := math.Frexp(x)
-		quantum := math.Ldexp(1, max(exponent-11, -24))
-		if rounded = math.RoundToEven(x/quantum) * quantum; math.Abs(rounded) > 65504 {
+		if rounded = roundToBits(x, 11, -24); math.Abs(rounded) > 65504 {
 			rounded *= math.Inf(1)
 		}
 	case 4:

@@ -36,6 +36,9 @@ func (d *Decoder) Nodata(fill []byte) *Nodata {
 	if isFloat {
 		text, extreme = describeFloat(fill)
 	}
+	if d.bfloat16 { // it has too few digits for the nines to show
+		extreme = extreme || slices.ContainsFunc([]float64{-999, -9999, -99999, 9999, 99999}, func(x float64) bool { return roundToBFloat16(x) == floatOf(fill) })
+	}
 	if !extreme && !isNines(text) {
 		return nil
 	}

@@ -50,6 +50,18 @@ func (d *Decoder) unmaskedFill(v Variable) any {
 	return nil
 }
 
+// WithoutDecoding returns attributes less those that would change values, and the names of those.
+func WithoutDecoding(attrs map[string]any) (kept map[string]any, dropped []string) {
+	kept = maps.Clone(attrs)
+	for _, name := range [...]string{fillAttribute, "missing_value", "scale_factor", "add_offset", "_Unsigned", "dtype", "units"} {
+		if _, ok := attributes(attrs).get(name); ok {
+			dropped = append(dropped, name)
+		}
+		delete(kept, name)
+	}
+	return kept, dropped
+}
+
 // MasksValues reports whether Load makes any stored value null, NaN aside.
 func (d *Decoder) MasksValues() bool { return len(d.missing.cells)+len(d.missing.texts) > 0 }
 

@@ -91,7 +91,7 @@ func (d *Decoder) loadTicks(v *vec.Vector) error {
 		}
 		return d.floatTicks(v, tolerance)
 	}
-	widen(v)
+	Widen(v)
 	switch {
 	case s.months != 0:
 		return d.monthTicks(v)

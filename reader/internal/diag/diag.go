@@ -34,12 +34,16 @@ func Queryf(format string, args ...any) error { return queryError{fmt.Errorf(for
 
 // The codes of warnings. Package reader exports and documents them.
 const (
-	LeftOut        = "left-out"
-	FillMask       = "fill-mask"
-	UndecodedUnits = "undecoded-units"
-	IndexStale     = "index-stale"
-	IndexUnused    = "index-unused"
-	MissingTimes   = "missing-times"
+	LeftOut           = "left-out"
+	FillMask          = "fill-mask"
+	UndecodedUnits    = "undecoded-units"
+	IndexStale        = "index-stale"
+	IndexUnused       = "index-unused"
+	Positions         = "positions"
+	UnmaskedFill      = "unmasked-fill"
+	NoChunks          = "no-chunks"
+	AmbiguousMetadata = "ambiguous-metadata"
+	MissingTimes      = "missing-times"
 )
 
 // Warnings is a list without repeats, safe for concurrent use. The zero value is empty.

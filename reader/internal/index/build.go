@@ -254,7 +254,7 @@ func (f *Folder) checkPages(ctx context.Context, p *plan.Plan, pageSize int) err
 		return nil
 	}
 	// An absent chunk takes one row, so a sparse array may fit all the same.
-	find, err := p.From.Array.StatAll(ctx)
+	find, err := p.From.StatAll(ctx)
 	if err != nil {
 		return cmp.Or(ctx.Err(), tooLarge)
 	}

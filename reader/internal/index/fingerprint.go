@@ -52,7 +52,7 @@ func newChecker(x *columnIndex, objects int64, trust bool, warnings *diag.Warnin
 		var find func([]int64) zarr.Info
 		var err error
 		c.listing = func(ctx context.Context) (func([]int64) zarr.Info, error) {
-			once.Do(func() { find, err = x.col.Array.StatAll(ctx) })
+			once.Do(func() { find, err = x.col.StatAll(ctx) })
 			return find, err
 		}
 	}
@@ -134,7 +134,7 @@ func (c *checker) stat(ctx context.Context, indexes [][]int64) ([]zarr.Info, err
 			return infos, nil
 		}
 	}
-	return c.x.col.Array.Stat(ctx, indexes)
+	return c.x.col.Stat(ctx, indexes)
 }
 
 // Agrees keeps a cached chunk from being mixed with another version's index, which could return rows that fail the filter.
@@ -177,7 +177,19 @@ func (c *checker) currentParts(t *scan.Task, indexes [][]int64, needed func(page
 			parts[i] = &found[i]
 		}
 	}
-	return parts, c.check(t, indexes, parts)
+	if err := c.check(t, indexes, parts); err != nil {
+		return parts, err
+	}
+	watch := t.Scan.Watch(c.x.col)
+	for i, part := range parts {
+		if part == nil {
+			continue
+		}
+		if watch.Chunk(indexes[i], part.Stamp&absentBit != 0); watch.WantsValues() {
+			watch.Bounds(c.x.summary(*part))
+		}
+	}
+	return parts, nil
 }
 
 func (c *checker) Current(t *scan.Task, indexes [][]int64) ([]bool, error) {

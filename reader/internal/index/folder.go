@@ -131,14 +131,15 @@ func (f *Folder) Location() string {
 // indexName returns the name of an array's index: its path in the whole store.
 func (f *Folder) indexName(col *catalog.Column) string {
 	_, prefix := f.enclosingStore()
-	return path.Join("/", prefix, col.Array.Path())
+	return path.Join("/", prefix, col.Path) + col.Suffix()
 }
 
 // indexedColumn returns the column that an index's name stands for, if it is in the dataset's group.
 func (f *Folder) indexedColumn(name string) (column string, ok bool) {
 	_, prefix := f.enclosingStore()
 	if f.columns.Root.Group == nil {
-		return catalog.ValueColumn, name == path.Join("/", prefix, f.columns.Root.Array.Path())
+		at := slices.IndexFunc(f.columns.Listed.Arrays, func(col *catalog.Column) bool { return f.indexName(col) == name })
+		return f.columns.Listed.Arrays[max(at, 0)].Name, at >= 0
 	}
 	return path.Base(name), name != "/" && path.Dir(name) == path.Join("/", prefix, f.columns.Root.Group.Path())
 }

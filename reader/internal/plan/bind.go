@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,10 @@ type binder struct {
 	ends  []catalog.Ref          // the dimensions of which only the ends are used
 	from  *catalog.Column        // has no array if the query names only dimensions
 	axes  map[string]*catalog.Axis
+	// needsValues has the names that are used for more than their positions.
+	needsValues map[string]bool
+	// outside has the coordinates that are not arrays of the group, by dimension.
+	outside map[string]*catalog.Column
 
 	arrays   []*Array
 	projects bool
@@ -55,6 +60,9 @@ func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Wa
 	if err := b.checkGrid(); err != nil {
 		return nil, err
 	}
+	if err := b.findCoordinates(ctx); err != nil {
+		return nil, err
+	}
 	switch {
 	case q.Columns == ArrayAndAxes:
 		if b.selectDimensions(); !b.from.IsCoordinate() {
@@ -62,7 +70,7 @@ func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Wa
 		}
 	case q.Columns == ArrayAlone:
 		b.from.Warn(warnings)
-		return b, nil
+		return b, b.from.Load(ctx)
 	case len(b.parsed.items) == 0:
 		b.selectDefaults()
 	}
@@ -78,15 +86,16 @@ func (b *binder) resolve(ctx context.Context, mentions []expr.Mention) (err erro
 	if b.schema, err = b.catalog.SchemaFor(ctx, typed); err != nil {
 		return err
 	}
-	refs, errs, needsValues := make([]catalog.Ref, len(mentions)), make([]error, len(mentions)), map[string]bool{}
+	refs, errs := make([]catalog.Ref, len(mentions)), make([]error, len(mentions))
+	b.needsValues = map[string]bool{}
 	for i, m := range mentions {
 		if refs[i], errs[i] = b.schema.Resolve(m.Name); errs[i] == nil && !m.Positional {
-			needsValues[refs[i].Name] = true
+			b.needsValues[refs[i].Name] = true
 		}
 	}
 	for i, r := range refs {
 		// An array that bears a dimension's name is no part of a query that wants only the positions.
-		if !r.IsDim && b.schema.Along[r.Name] != nil && !needsValues[r.Name] {
+		if !r.IsDim && b.schema.Along[r.Name] != nil && !b.needsValues[r.Name] {
 			refs[i] = catalog.Ref{Name: r.Name, IsDim: true}
 		} else if r.Column != nil && r.Column.Err != nil { // first, since its dimensions are unknown too
 			return r.Column.Err
@@ -140,7 +149,7 @@ func (b *binder) chooseGrid() (*catalog.Column, error) {
 		if from := b.refs[name].Column; from != nil {
 			return from, nil
 		}
-		return nil, diag.Queryf("Query.From needs an array, and %q is a dimension with no coordinate", name)
+		return nil, diag.Queryf("Query.From needs an array, and %q is a dimension with no coordinate in this group", name)
 	}
 	arrays, dims := b.split()
 	from := catalog.Widest(arrays, dims)
@@ -213,7 +222,7 @@ func (b *binder) selectDefaults() {
 
 func (b *binder) selectDimensions() {
 	for _, dim := range b.from.Dims {
-		if col := b.schema.ByName[dim]; col == nil || (col.Err != nil || col.IsCoordinate()) && b.usable(col) {
+		if col := cmp.Or(b.schema.ByName[dim], b.outside[dim]); col == nil || (col.Err != nil || col.IsCoordinate()) && b.usable(col) {
 			b.selectRef(catalog.Ref{Name: dim, IsDim: true, Column: col})
 		} else { // its name is taken, or its values cannot be had
 			positions := expr.Index(dim)
@@ -239,7 +248,7 @@ func (b *binder) usable(col *catalog.Column) bool {
 	return err == nil
 }
 
-// loadAxes loads the coordinates that the query names, all at once.
+// loadAxes loads the coordinates and categories that the query names, all at once.
 func (b *binder) loadAxes(ctx context.Context) error {
 	refs := slices.Concat(b.named, b.ends)
 	axes := make([]*catalog.Axis, len(refs))
@@ -254,11 +263,15 @@ func (b *binder) loadAxes(ctx context.Context) error {
 				return err
 			})
 		}
+		if r.Column != nil && r.Column.IsCategorical() {
+			group.Go(func() error { return r.Column.Load(ctx) })
+		}
 	}
 	err := group.Wait()
 	for i, r := range refs {
-		if r.IsDim {
+		if axes[i] != nil {
 			b.axes[r.Name] = axes[i]
+			b.warnings.Add(axes[i].Warnings()...)
 		}
 	}
 	return err
@@ -271,17 +284,15 @@ func (b *binder) loadAxis(ctx context.Context, dim catalog.Ref) (*catalog.Axis, 
 	if b.catalog.IsDenied(dim.Name) {
 		b.warnings.Addf(diag.LeftOut, "dimension %q holds positions, since access to a coordinate of that name, if there is one, is denied", dim.Name)
 	}
-	if d := slices.Index(b.from.Dims, dim.Name); d >= 0 {
-		return catalog.Positions(b.from.Shape[d]), nil
-	}
-	n, err := b.schema.Length(dim)
+	n, err := b.length(dim.Name)
 	return catalog.Positions(n), err
 }
 
 // grid returns how the rows are cut into chunks.
 func (b *binder) grid() *region.Grid {
 	if b.from.Array != nil {
-		return catalog.GridOf(b.from.Array)
+		_ = b.schema.Prepare(b.from) // it has a grid even if its values cannot be decoded
+		return b.from.Grid
 	}
 	// Chunks that fill the last dimensions first keep the rows in C order.
 	chunk, room := make([]int64, len(b.from.Shape)), int64(WindowRows)
@@ -308,7 +319,7 @@ func (b *binder) describe(typed string) (expr.Column, error) {
 		return c, nil
 	}
 	d := r.Column.Decoder
-	c.Type, c.Attrs = d.KeyType, r.Column.Array.Attrs()
+	c.Type, c.Attrs = d.KeyType, r.Column.Attrs
 	c.Units, _ = c.Attrs["units"].(string)
 	if d.IsTime {
 		c.Calendar = d.Clock.Calendar.String()

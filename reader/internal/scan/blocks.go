@@ -103,7 +103,7 @@ func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
 		for i, number := range mine {
 			var v vec.Vector
 			if failed == nil {
-				v, failed = decodeBlock(col, chunks[i], reqs[i].Cells)
+				v, failed = decodeBlock(t.Scan.Watch(col), chunks[i], reqs[i].Cells)
 			}
 			if chunks != nil {
 				chunks[i].Release()
@@ -114,14 +114,14 @@ func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
 	}
 }
 
-func decodeBlock(col *catalog.Column, chunk catalog.Chunk, cells []zarr.Run) (v vec.Vector, err error) {
+func decodeBlock(w *Watch, chunk catalog.Chunk, cells []zarr.Run) (v vec.Vector, err error) {
 	defer guard.Recover(&err)
 	if chunk.Absent() {
 		cells = firstCell
 	}
-	v = vec.New(vec.Heap, col.Decoder.Stored, runs.Count(cells))
-	if err = catalog.ReadCells(chunk, &v, 0, cells); err == nil {
-		err = col.Fault(col.Decoder.Load(&v))
+	v = vec.New(vec.Heap, w.col.Decoder.Stored, runs.Count(cells))
+	if err = chunk.ReadInto(&v, 0, cells); err == nil {
+		err = w.load(&v)
 	}
 	return v, err
 }

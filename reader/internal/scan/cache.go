@@ -99,6 +99,8 @@ func (s *Scan) fetch(col *catalog.Column, reqs []zarr.ChunkRequest) ([]catalog.C
 			}
 			if chunks[i] == nil {
 				missing = append(missing, req)
+			} else {
+				c.watch.Chunk(req.Index, chunks[i].Absent())
 			}
 		}
 	}
@@ -119,6 +121,7 @@ func (s *Scan) fetch(col *catalog.Column, reqs []zarr.ChunkRequest) ([]catalog.C
 		if chunks[i] != nil {
 			continue
 		}
+		c.watch.Chunk(missing[0].Index, fetched[0].Absent())
 		if chunks[i] = fetched[0]; c.index != nil {
 			c.index.Notice(missing[0].Index, fetched[0].Info())
 		}
@@ -152,7 +155,7 @@ func (c *Cache) look(s *Scan, col *catalog.Column, reqs []zarr.ChunkRequest, chu
 		return nil
 	}
 	now := time.Now()
-	infos, err := col.Array.Stat(s.ctx, indexes)
+	infos, err := col.Stat(s.ctx, indexes)
 	for i, info := range infos {
 		if entry := chunks[doubted[i]].(*cachedChunk); info.Version == entry.info.Version {
 			entry.checked.Store(&now)
@@ -190,7 +193,7 @@ func (c *Cache) keep(col *catalog.Column, req zarr.ChunkRequest, fetched catalog
 		return fetched
 	}
 	entry.values = vec.New(vec.Heap, col.Decoder.Stored, n)
-	if catalog.ReadCells(fetched, &entry.values, 0, read) != nil {
+	if fetched.ReadInto(&entry.values, 0, read) != nil {
 		return fetched // to fail again if the damage is in cells that are needed
 	}
 	fetched.Release()
@@ -213,19 +216,14 @@ func (c *cachedChunk) Absent() bool    { return c.absent }
 func (c *cachedChunk) Info() zarr.Info { return c.info }
 func (c *cachedChunk) Release()        {}
 
-func (c *cachedChunk) Read(dst []byte, cells []zarr.Run) error {
-	return c.gather(vec.Vector{Kind: c.values.Kind, Data: dst}, cells)
-}
-
-func (c *cachedChunk) ReadStrings(dst []string, cells []zarr.Run) error {
-	return c.gather(vec.Vector{Kind: vec.Text, Text: dst}, cells)
-}
-
-func (c *cachedChunk) gather(dst vec.Vector, cells []zarr.Run) error {
+func (c *cachedChunk) ReadInto(v *vec.Vector, row int, cells []zarr.Run) error {
 	segs := []vec.Segment{{Len: runs.Count(cells)}}
 	if !c.absent {
 		segs, _ = runs.Locate(segs[:0], c.cells, cells) // look has checked that they are there
 	}
-	vec.Gather(&dst, &c.values, segs)
+	for i := range segs {
+		segs[i].Row += row
+	}
+	vec.Gather(v, &c.values, segs)
 	return nil
 }

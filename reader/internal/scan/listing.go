@@ -107,8 +107,8 @@ func (l *lister) notice(ctx context.Context, reqs []zarr.ChunkRequest, chunks []
 	}
 	// A listing only saves requests, so a scan does not fail with it.
 	stand := &cachedChunk{values: vec.New(vec.Heap, l.col.Decoder.Stored, 1), info: example.Info(), absent: true}
-	if catalog.ReadCells(example, &stand.values, 0, firstCell) == nil {
-		if find, err := l.col.Array.StatAll(ctx); err == nil {
+	if example.ReadInto(&stand.values, 0, firstCell) == nil {
+		if find, err := l.col.StatAll(ctx); err == nil {
 			l.listing.Store(&listing{find, stand})
 		}
 	}

@@ -187,10 +187,10 @@ func (t *Task) readAligned(src *plan.Source, sel Selection, v *vec.Vector) error
 			t.local = runs.Clip(t.local[:0], cells, 0, (i+1)*t.Span, -i*t.Span)
 			cells = t.local
 		}
-		if err := catalog.ReadCells(t.Held(src)[i], v, row, cells); err != nil {
+		if err := t.Held(src)[i].ReadInto(v, row, cells); err != nil {
 			return err
 		}
 		row += runs.Count(cells)
 	}
-	return src.Column.Fault(src.Column.Decoder.Load(v))
+	return t.Scan.Watch(src.Column).load(v)
 }

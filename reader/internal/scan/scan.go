@@ -43,6 +43,7 @@ type Scan struct {
 	visits, reads atomic.Int64
 	passes        atomic.Int64 // how many visits each chunk is to get, in sixteenths
 	complete      atomic.Bool
+	concluded     sync.Once
 	started       time.Time
 	ended         atomic.Int64 // nanoseconds after started
 }
@@ -53,6 +54,7 @@ type columnState struct {
 	blocks  *memo.Table[int64, vec.Vector]
 	index   ColumnIndex // nil without one
 	lister  *lister     // nil if the array is never listed
+	watch   Watch
 }
 
 const onePass = 16
@@ -78,6 +80,7 @@ func Start(ctx context.Context, env *Env, p *plan.Plan, newIndexes func(*Scan) I
 	cachings := env.Cache.admit(p)
 	for i, a := range p.Arrays {
 		c := &columnState{caching: cachings[i], index: s.indexes.Column(a.Column), lister: s.newLister(a)}
+		c.watch.col, c.watch.warnings = a.Column, &s.Warnings
 		if a.Shared { // a few blocks of each column are kept, however small the budget
 			c.blocks = memo.New[int64, vec.Vector](max(shares[i], 4*a.Column.ChunkBytes()+1024))
 			s.Budget.Reserve(shares[i])
@@ -141,7 +144,10 @@ func (s *Scan) Elapsed() time.Duration {
 func (s *Scan) ExpectPasses(n float64) { s.passes.Store(int64(max(n, 1) * onePass)) }
 
 // Complete says that every chunk is dealt with, which counts those that no task has had to visit.
-func (s *Scan) Complete() { s.complete.Store(true) }
+func (s *Scan) Complete() {
+	s.complete.Store(true)
+	s.Conclude()
+}
 
 func (s *Scan) perPass(n int64) int64 {
 	return min(int64(float64(n)*onePass/float64(s.passes.Load())), s.Plan.Chunks())
