@@ -52,27 +52,25 @@ func (r extreme[T]) offer(best *T, x T) {
 }
 
 func (r extreme[T]) add(state []vec.Vector, in rows, segs []vec.Segment) {
-	best, all, across := vec.Values[T](&state[0]), vec.Values[T](in.x), kernel.MinAcross[T]
+	best, all, update := vec.Values[T](&state[0]), vec.Values[T](in.x), kernel.MinAcross[T]
 	if r.greatest {
-		across = kernel.MaxAcross[T]
+		update = kernel.MaxAcross[T]
 	}
-	for _, seg := range segs {
-		switch {
+	for len(segs) > 0 {
+		switch seg := segs[0]; {
+		case seg.Step == 1:
+			segs = across(update, best, all, in, segs)
+			continue
 		case seg.Step == 0 && seg.Len >= bulk:
 			valid, _ := in.bitmap(seg)
 			if least, greatest, ok := kernel.MinMax(all[seg.Row:][:seg.Len], valid, seg.Row); ok {
 				r.offer(&best[seg.At], least)
 				r.offer(&best[seg.At], greatest)
 			}
-		case seg.Step != 1:
-			in.each(func(row, slot int) { r.offer(&best[slot], all[row]) }, seg)
-		case in.valid == nil:
-			across(best[seg.At:], all[seg.Row:][:seg.Len])
 		default:
-			for part := range in.present(seg) {
-				across(best[part.At:], all[part.Row:][:part.Len])
-			}
+			in.each(func(row, slot int) { r.offer(&best[slot], all[row]) }, seg)
 		}
+		segs = segs[1:]
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
+	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/internal/vec"
 )
@@ -52,6 +53,31 @@ func (in rows) split(seg vec.Segment, counted bool) iter.Seq[vec.Segment] {
 			from = to
 		}
 	}
+}
+
+// across gives a kernel the rows that count of the first of segs, whose step is 1, and of those after it that are lines
+// of the same block. It returns the segments that are left.
+func across[D, T any](update func([]D, []T, kernel.Lines), states []D, all []T, in rows, segs []vec.Segment) []vec.Segment {
+	first, n := segs[0], 1
+	l := kernel.Lines{Width: first.Len}
+	if len(segs) > 1 {
+		l.Stride = segs[1].At - first.At
+	}
+	for next := first; n < len(segs) && l.Stride >= 0; n++ {
+		if next.Row, next.At = next.Row+l.Width, next.At+l.Stride; segs[n] != next {
+			break
+		}
+	}
+	if block := (vec.Segment{Row: first.Row, Len: n * l.Width}); in.count(block) == block.Len {
+		update(states[first.At:], all[block.Row:][:block.Len], l)
+		return segs[n:]
+	}
+	for _, seg := range segs[:n] {
+		for part := range in.present(seg) {
+			update(states[part.At:], all[part.Row:][:part.Len], kernel.Lines{Width: part.Len})
+		}
+	}
+	return segs[n:]
 }
 
 // each visits every row of segs that counts, with its slot.

@@ -98,30 +98,18 @@ func (s sums) add(slot int, x float64) {
 
 func (floatSum[T]) add(state []vec.Vector, in rows, segs []vec.Segment) {
 	s, all := sumsOf(state), vec.Values[T](in.x)
-	for _, seg := range segs {
-		switch {
+	for len(segs) > 0 {
+		switch seg := segs[0]; {
+		case seg.Step == 1:
+			segs = across(kernel.AddAcross[float64, T], s.sum, all, in, segs)
+			continue
 		case seg.Step == 0 && seg.Len >= bulk:
 			valid, _ := in.bitmap(seg)
 			s.add(seg.At, kernel.Sum(all[seg.Row:][:seg.Len], valid, seg.Row))
-		case seg.Step == 0:
-			in.each(func(row, slot int) { s.add(slot, float64(all[row])) }, seg)
 		default:
-			addAcross(s.sum, all, in, seg)
+			in.each(func(row, slot int) { s.add(slot, float64(all[row])) }, seg)
 		}
-	}
-}
-
-// addAcross adds each row of seg to a slot of its own.
-func addAcross[D int64 | float64, T kernel.Number](sums []D, all []T, in rows, seg vec.Segment) {
-	switch {
-	case seg.Step != 1:
-		in.each(func(row, slot int) { sums[slot] += D(all[row]) }, seg)
-	case in.valid == nil:
-		kernel.AddAcross(sums[seg.At:], all[seg.Row:][:seg.Len])
-	default:
-		for part := range in.present(seg) {
-			kernel.AddAcross(sums[part.At:], all[part.Row:][:part.Len])
-		}
+		segs = segs[1:]
 	}
 }
 
@@ -155,14 +143,19 @@ func (narrowSum[T]) columns() []vec.Kind { return []vec.Kind{vec.Int64} }
 
 func (narrowSum[T]) add(state []vec.Vector, in rows, segs []vec.Segment) {
 	sums, all := int64s(&state[0]), vec.Values[T](in.x)
-	for _, seg := range segs {
-		if seg.Step != 0 || seg.Len < bulk {
-			addAcross(sums, all, in, seg)
+	for len(segs) > 0 {
+		switch seg := segs[0]; {
+		case seg.Step == 1:
+			segs = across(kernel.AddAcross[int64, T], sums, all, in, segs)
 			continue
+		case seg.Step == 0 && seg.Len >= bulk:
+			valid, _ := in.bitmap(seg)
+			_, low := kernel.SumInt(all[seg.Row:][:seg.Len], valid, seg.Row)
+			sums[seg.At] += int64(low)
+		default:
+			in.each(func(row, slot int) { sums[slot] += int64(all[row]) }, seg)
 		}
-		valid, _ := in.bitmap(seg)
-		_, low := kernel.SumInt(all[seg.Row:][:seg.Len], valid, seg.Row)
-		sums[seg.At] += int64(low)
+		segs = segs[1:]
 	}
 }
 

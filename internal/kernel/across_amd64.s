@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // STEP loads a register from src with LOAD, combines it with dst through OP, and stores it there.
@@ -9,11 +10,18 @@
 // NEXT moves on by 16 elements.
 #define NEXT(from, to) ADDQ $from, SI; ADDQ $to, DI; SUBQ $16, CX
 
-// func addFloat32Across(dst, src unsafe.Pointer, n int)
-TEXT ·addFloat32Across(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
+// These step through the lines of the walk at AX.
+#define FIRST_LINE MOVQ walk_dst(AX), R8; MOVQ walk_src(AX), R9; MOVQ walk_lines(AX), DX
+#define START_LINE MOVQ R8, DI; MOVQ R9, SI; MOVQ walk_n(AX), CX
+#define NEXT_LINE ADDQ walk_dstStride(AX), R8; ADDQ walk_srcStride(AX), R9; DECQ DX
+
+// func addFloat32Across(w *walk)
+TEXT ·addFloat32Across(SB), NOSPLIT, $0-8
+	MOVQ w+0(FP), AX
+	FIRST_LINE
+
+line:
+	START_LINE
 
 loop:
 	STEP(VCVTPS2PD, VADDPD, 0, 0, Y0)
@@ -22,14 +30,18 @@ loop:
 	STEP(VCVTPS2PD, VADDPD, 48, 96, Y3)
 	NEXT(64, 128)
 	JNZ loop
+	NEXT_LINE
+	JNZ line
 	VZEROUPPER
 	RET
 
-// func addFloat64Across(dst, src unsafe.Pointer, n int)
-TEXT ·addFloat64Across(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
+// func addFloat64Across(w *walk)
+TEXT ·addFloat64Across(SB), NOSPLIT, $0-8
+	MOVQ w+0(FP), AX
+	FIRST_LINE
+
+line:
+	START_LINE
 
 loop:
 	STEP(VMOVUPD, VADDPD, 0, 0, Y0)
@@ -38,14 +50,18 @@ loop:
 	STEP(VMOVUPD, VADDPD, 96, 96, Y3)
 	NEXT(128, 128)
 	JNZ loop
+	NEXT_LINE
+	JNZ line
 	VZEROUPPER
 	RET
 
-// func addUint8Across(dst, src unsafe.Pointer, n int)
-TEXT ·addUint8Across(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
+// func addUint8Across(w *walk)
+TEXT ·addUint8Across(SB), NOSPLIT, $0-8
+	MOVQ w+0(FP), AX
+	FIRST_LINE
+
+line:
+	START_LINE
 
 loop:
 	STEP(VPMOVZXBQ, VPADDQ, 0, 0, Y0)
@@ -54,28 +70,36 @@ loop:
 	STEP(VPMOVZXBQ, VPADDQ, 12, 96, Y3)
 	NEXT(16, 128)
 	JNZ loop
+	NEXT_LINE
+	JNZ line
 	VZEROUPPER
 	RET
 
-// func minFloat32Across(dst, src unsafe.Pointer, n int)
-TEXT ·minFloat32Across(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
+// func minFloat32Across(w *walk)
+TEXT ·minFloat32Across(SB), NOSPLIT, $0-8
+	MOVQ w+0(FP), AX
+	FIRST_LINE
+
+line:
+	START_LINE
 
 loop:
 	STEP(VMOVUPS, VMINPS, 0, 0, Y0)
 	STEP(VMOVUPS, VMINPS, 32, 32, Y1)
 	NEXT(64, 64)
 	JNZ loop
+	NEXT_LINE
+	JNZ line
 	VZEROUPPER
 	RET
 
-// func minFloat64Across(dst, src unsafe.Pointer, n int)
-TEXT ·minFloat64Across(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
+// func minFloat64Across(w *walk)
+TEXT ·minFloat64Across(SB), NOSPLIT, $0-8
+	MOVQ w+0(FP), AX
+	FIRST_LINE
+
+line:
+	START_LINE
 
 loop:
 	STEP(VMOVUPD, VMINPD, 0, 0, Y0)
@@ -84,28 +108,36 @@ loop:
 	STEP(VMOVUPD, VMINPD, 96, 96, Y3)
 	NEXT(128, 128)
 	JNZ loop
+	NEXT_LINE
+	JNZ line
 	VZEROUPPER
 	RET
 
-// func maxFloat32Across(dst, src unsafe.Pointer, n int)
-TEXT ·maxFloat32Across(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
+// func maxFloat32Across(w *walk)
+TEXT ·maxFloat32Across(SB), NOSPLIT, $0-8
+	MOVQ w+0(FP), AX
+	FIRST_LINE
+
+line:
+	START_LINE
 
 loop:
 	STEP(VMOVUPS, VMAXPS, 0, 0, Y0)
 	STEP(VMOVUPS, VMAXPS, 32, 32, Y1)
 	NEXT(64, 64)
 	JNZ loop
+	NEXT_LINE
+	JNZ line
 	VZEROUPPER
 	RET
 
-// func maxFloat64Across(dst, src unsafe.Pointer, n int)
-TEXT ·maxFloat64Across(SB), NOSPLIT, $0-24
-	MOVQ dst+0(FP), DI
-	MOVQ src+8(FP), SI
-	MOVQ n+16(FP), CX
+// func maxFloat64Across(w *walk)
+TEXT ·maxFloat64Across(SB), NOSPLIT, $0-8
+	MOVQ w+0(FP), AX
+	FIRST_LINE
+
+line:
+	START_LINE
 
 loop:
 	STEP(VMOVUPD, VMAXPD, 0, 0, Y0)
@@ -114,6 +146,8 @@ loop:
 	STEP(VMOVUPD, VMAXPD, 96, 96, Y3)
 	NEXT(128, 128)
 	JNZ loop
+	NEXT_LINE
+	JNZ line
 	VZEROUPPER
 	RET
 

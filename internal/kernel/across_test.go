@@ -18,18 +18,21 @@ func TestKernelsAcrossAgreeWithPlainLoops(t *testing.T) {
 }
 
 func checkAcross[D int64 | float64, T Number](t *testing.T, rng *rand.Rand, n int) {
-	a, b, sums, want := make([]T, n), make([]T, n), make([]D, n+1), make([]D, n+1)
-	least, greatest := make([]T, n), make([]T, n)
-	for i := range n {
-		a[i], b[i], sums[i] = T(250*rng.Float64()), T(250*rng.Float64()), D(rng.IntN(99))
-		want[i], least[i], greatest[i] = sums[i]+D(a[i]), min(a[i], b[i]), max(a[i], b[i])
+	lines, l := 1+rng.IntN(3), Lines{Width: n, Stride: rng.IntN(2 * (n + 1))} // lines may overlap
+	src, sums, lowered := make([]T, lines*n), make([]D, lines*l.Stride+n), make([]T, lines*l.Stride+n)
+	for i := range sums {
+		sums[i], lowered[i] = D(rng.IntN(99)), T(250*rng.Float64())
 	}
-	lowered, raised := slices.Clone(b), slices.Clone(b)
-	AddAcross(sums, a)
-	MinAcross(lowered, a)
-	MaxAcross(raised, a)
+	want, raised, least, greatest := slices.Clone(sums), slices.Clone(lowered), slices.Clone(lowered), slices.Clone(lowered)
+	for i := range src {
+		at, x := i/n*l.Stride+i%n, T(250*rng.Float64())
+		src[i], want[at], least[at], greatest[at] = x, want[at]+D(x), min(least[at], x), max(greatest[at], x)
+	}
+	AddAcross(sums, src, l)
+	MinAcross(lowered, src, l)
+	MaxAcross(raised, src, l)
 	if !slices.Equal(sums, want) || !slices.Equal(lowered, least) || !slices.Equal(raised, greatest) {
-		t.Errorf("%d values of %T", n, a)
+		t.Errorf("%d lines of %T: %+v", lines, src, l)
 	}
 }
 

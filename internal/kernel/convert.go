@@ -29,8 +29,12 @@ func Convert[D, S Number](dst []D, src []S) {
 func Fill[T any](dst []T, v T) {
 	const seed, cached = 32, 8 << 10
 	n := min(len(dst), seed)
-	for i := range dst[:n] {
-		dst[i] = v
+	seeds := dst[:n]
+	for ; len(seeds) >= 4; seeds = seeds[4:] {
+		seeds[0], seeds[1], seeds[2], seeds[3] = v, v, v, v
+	}
+	for i := range seeds {
+		seeds[i] = v
 	}
 	// Double the filled part, but copy from no more than stays in the nearest cache.
 	most := max(cached/max(int(unsafe.Sizeof(v)), 1), 1)

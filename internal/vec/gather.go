@@ -1,6 +1,8 @@
 package vec
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -32,6 +34,16 @@ func Gather(dst, src *Vector, segs []Segment) {
 	if src.Valid != nil {
 		gatherNulls(dst, src, segs)
 	}
+}
+
+// AppendLines appends n segments like seg, each with the next rows and a place that is stride further on.
+func AppendLines(segs []Segment, seg Segment, n, stride int) []Segment {
+	segs = slices.Grow(segs, n)
+	lines := segs[len(segs):][:n]
+	for i := range lines {
+		lines[i] = Segment{Row: seg.Row + i*seg.Len, Len: seg.Len, At: seg.At + i*stride, Step: seg.Step}
+	}
+	return segs[:len(segs)+n]
 }
 
 // short is the length below which a loop beats a call to a bulk routine.

@@ -53,8 +53,13 @@ func (t *Task) repeatAxis(o *plan.Operand, sel Selection) (vec.Vector, error) {
 		return positions[int64](t, vec.Int64, axis.Dim, sel), nil
 	}
 	t.segs = t.segs[:0]
-	t.stretches(sel, t.Layout.Fastest(axis.Dim), func(s *Stretch) {
-		t.segs = append(t.segs, vec.Segment{Row: s.Row, Len: s.Len, At: t.Layout.Rank(axis.Dim, s.Pos[axis.Dim]), Step: s.Step})
+	t.cut(sel, t.Layout.Fastest(axis.Dim), true, func(s *Stretch) {
+		seg := vec.Segment{Row: s.Row, Len: s.Len, At: t.Layout.Rank(axis.Dim, s.Pos[axis.Dim]), Step: s.Step}
+		if s.Across == axis.Dim {
+			t.segs = vec.AppendLines(t.segs, seg, s.Lines, 1)
+		} else {
+			t.segs = vec.AppendLines(t.segs, seg, s.Lines, 0)
+		}
 	})
 	v := vec.New(t.Scan.Options.Allocator, o.Type.Kind, runs.Count(sel))
 	// Along a long axis, values are worked out only for the ranks that neighbouring segments span.

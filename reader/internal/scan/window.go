@@ -102,6 +102,9 @@ func (w Window) Positions(kind vec.Kind, dim int) vec.Vector {
 // It gives positions along those, and along later dimensions in which a chunk has no extent.
 func (w Window) Stretches(last int, visit func(*Stretch)) { w.task.stretches(w.sel, last, visit) }
 
+// Blocks is Stretches with one visit for whole lines that follow each other along one dimension.
+func (w Window) Blocks(last int, visit func(*Stretch)) { w.task.cut(w.sel, last, true, visit) }
+
 // A Stretch is consecutive rows along which only one dimension's position changes, by Step (0 or 1) a row.
 type Stretch struct {
 	// Pos and Cell are the position and the address of its first row.
@@ -109,17 +112,25 @@ type Stretch struct {
 	Cell, Row, Len, Step int
 	// Line is the same for the stretches of one piece that differ only in dimensions along which rows are not cut or that Step follows.
 	Line int
+	// Lines is 1 but in a block, where the stretch stands for that many. Each is one position further along dimension Across.
+	Lines, Across int
 }
 
 func (t *Task) stretches(sel Selection, last int, visit func(*Stretch)) {
+	t.cut(sel, last, false, visit)
+}
+
+func (t *Task) cut(sel Selection, last int, blocks bool, visit func(*Stretch)) {
 	g, pos, origin := t.Layout.Grid, t.pos, t.origin
-	s := Stretch{Pos: pos}
+	s := Stretch{Pos: pos, Lines: 1}
 	line := t.Span
 	if last >= 0 {
 		if line = g.Stride[last]; line == 1 {
 			s.Step, line = 1, int(g.Chunk[last])
 		}
 	}
+	s.Across = last - s.Step
+	blocks = blocks && s.Across >= 0
 	for i, part := range t.ByPiece(sel) {
 		for d, index := range t.Pieces[i].Index {
 			origin[d] = g.Start(d, index)
@@ -135,10 +146,16 @@ func (t *Task) stretches(sel Selection, last int, visit func(*Stretch)) {
 			}
 			for s.Cell, s.Line = r.Start, r.Start-within; ; s.Line, within = s.Cell, 0 {
 				s.Len = min(r.Start+r.Len-s.Cell, line-within)
+				if s.Lines = 1; blocks && s.Len == line {
+					s.Lines = min((r.Start+r.Len-s.Cell)/line, int(origin[s.Across]+g.Chunk[s.Across]-pos[s.Across]))
+				}
 				visit(&s)
-				s.Row += s.Len
-				if s.Cell += s.Len; s.Cell == r.Start+r.Len {
+				s.Row += s.Lines * s.Len
+				if s.Cell += s.Lines * s.Len; s.Cell == r.Start+r.Len {
 					break
+				}
+				if s.Lines > 1 {
+					pos[s.Across] += int64(s.Lines - 1)
 				}
 				pos[last] += int64(max(s.Step*s.Len, 1))
 				for d := last; pos[d] == origin[d]+g.Chunk[d]; d-- {

@@ -48,12 +48,8 @@ type result struct {
 func New(s *scan.Scan, space *Space, spec *agg.Spec, tiling Tiling, finishes bool) *Aggregation {
 	p := s.Plan
 	a := &Aggregation{scan: s, grouping: p.Grouping, space: space, spec: spec, tiling: tiling, finishes: finishes, spans: tiling.advance(nil)}
-	all := func(is func(*plan.Operand) bool) bool {
-		return spec.Summarizable() && !slices.ContainsFunc(p.Grouping.Inputs, func(o *plan.Operand) bool { return !is(o) })
-	}
-	a.fromAxes = len(p.Terms) == 0 && p.IsCut && !p.IsSliced() && all(func(o *plan.Operand) bool { return o.Axis != nil && !o.MayFail() && o.Type.Kind.IsOrdered() })
-	a.fromIndex = all(func(o *plan.Operand) bool { return o.Source != nil && o.Source.Aligned && s.Index(o.Column) != nil })
-	a.isFull = !a.fromAxes && p.IsBox() && p.Cells() > 0 && p.Cells() < region.Overflow
+	a.fromAxes, a.isFull = space.fromAxes(spec), space.isFull(spec)
+	a.fromIndex = space.summarizes(spec, func(o *plan.Operand) bool { return o.Source != nil && o.Source.Aligned && s.Index(o.Column) != nil })
 	a.ascends = true
 	for d := range p.Layout.Dims {
 		a.ascends = a.ascends && (p.Layout.Fastest(d) < 0 || slices.ContainsFunc(space.dims, func(k *keyDim) bool { return k.dim == d && k.runs == nil }))
@@ -73,6 +69,22 @@ func New(s *scan.Scan, space *Space, spec *agg.Spec, tiling Tiling, finishes boo
 		}
 	}
 	return a
+}
+
+// summarizes reports whether counts and extremes answer every call, and all inputs pass a test.
+func (s *Space) summarizes(spec *agg.Spec, is func(*plan.Operand) bool) bool {
+	return spec.Summarizable() && !slices.ContainsFunc(s.plan.Grouping.Inputs, func(o *plan.Operand) bool { return !is(o) })
+}
+
+func (s *Space) fromAxes(spec *agg.Spec) bool {
+	p := s.plan
+	return len(p.Terms) == 0 && p.IsCut && !p.IsSliced() &&
+		s.summarizes(spec, func(o *plan.Operand) bool { return o.Axis != nil && !o.MayFail() && o.Type.Kind.IsOrdered() })
+}
+
+func (s *Space) isFull(spec *agg.Spec) bool {
+	p := s.plan
+	return !s.fromAxes(spec) && p.IsBox() && p.Cells() > 0 && p.Cells() < region.Overflow
 }
 
 // Next returns the next groups, or nil after the last.

@@ -11,7 +11,6 @@ import (
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/plan"
 	"github.com/zarrq/zarrq/reader/internal/region"
-	"github.com/zarrq/zarrq/reader/internal/scan"
 )
 
 // A tile is a box of the space, with a slot for each of its groups.
@@ -152,66 +151,4 @@ func (t *tile) findLabels(g *plan.Grouping) ([]vec.Vector, error) {
 		}
 	}
 	return labels, nil
-}
-
-// A placer ties the rows of a task's windows to the slots of a tile.
-type placer struct {
-	last    int   // the layout's dimension of moving, or -1
-	moving  *side // the side of the space's fastest dimension
-	sides   []side
-	current []int // for each side, the run that the latest position lay in
-}
-
-func newPlacer(s *Space, t *tile) *placer {
-	p := &placer{last: -1, sides: t.sides, current: make([]int, len(t.sides))}
-	if i := slices.Index(s.dims, s.fastest); i >= 0 {
-		p.last, p.moving = s.fastest.dim, &t.sides[i]
-	}
-	return p
-}
-
-// run returns the run of side i that holds pos.
-func (p *placer) run(i int, pos int64) *slotRun {
-	sd := &p.sides[i]
-	if r := &sd.runs[p.current[i]]; uint64(pos-r.pos) < uint64(r.len) {
-		return r
-	}
-	p.current[i] = sd.search(pos)
-	return &sd.runs[p.current[i]]
-}
-
-// place appends the segments of a window. Cells of one group share a segment only if they lie in one line of
-// a chunk and one run of its positions, so which cells do is the same whatever else is in the tile or the window.
-func (p *placer) place(segs []vec.Segment, w scan.Window) []vec.Segment {
-	line, lastRun := -1, (*slotRun)(nil)
-	add := func(seg vec.Segment, s *scan.Stretch, r *slotRun) {
-		if seg.Step == 0 && s.Line == line && r == lastRun {
-			segs[len(segs)-1].Len += seg.Len
-			return
-		}
-		segs, line, lastRun = append(segs, seg), s.Line, r
-	}
-	w.Stretches(p.last, func(s *scan.Stretch) {
-		base, moving := 0, -1
-		for i := range p.sides {
-			if sd := &p.sides[i]; sd == p.moving && s.Step == 1 {
-				moving = i
-			} else {
-				pos := s.Pos[sd.key.dim]
-				base += p.run(i, pos).at(pos) * sd.stride
-			}
-		}
-		if moving < 0 {
-			add(vec.Segment{Row: s.Row, Len: s.Len, At: base}, s, nil)
-			return
-		}
-		for done := 0; done < s.Len; {
-			pos := s.Pos[p.last] + int64(done)
-			r := p.run(moving, pos)
-			n := min(s.Len-done, int(r.pos+r.len-pos))
-			add(vec.Segment{Row: s.Row + done, Len: n, At: base + r.at(pos), Step: r.step}, s, r)
-			done += n
-		}
-	})
-	return segs
 }

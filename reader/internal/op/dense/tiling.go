@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/zarrq/zarrq/internal/agg"
+	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/plan"
 	"github.com/zarrq/zarrq/reader/internal/region"
 )
@@ -113,7 +114,9 @@ func (c cutter) passes() float64 {
 // Tile returns the tiling within room that reads the chunks least often. If lists is set, it has room for the values of the
 // holistic calls, and ok is false if there is no such tiling worth having. One that is not in order takes half of room.
 func (s *Space) Tile(spec *agg.Spec, room int64, lists bool) (t Tiling, ok bool) {
-	t.slotBytes = spec.SlotBytes()
+	if t.slotBytes = spec.SlotBytes(); s.isFull(spec) { // rows are not counted
+		t.slotBytes = max(t.slotBytes-vec.Int64.Bytes(), 1)
+	}
 	if len(s.dims) == 1 { // otherwise the keys of a tile are few beside its slots
 		for _, o := range s.plan.Grouping.Keys {
 			t.slotBytes += o.Type.Kind.Bytes()
