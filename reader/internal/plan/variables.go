@@ -109,7 +109,7 @@ func (s *splitter) variable(it expr.Item) (Variable, error) {
 	}
 	isCoordinate := slices.Equal(from.Dims, []string{v.Output.Field.Name})
 	// An array with other chunks than the rows is read in its own order, if no filter ties it to them.
-	apart := plain && from.Array != nil && s.whole.IsBox() && (!slices.Equal(from.Dims, l.Dims) || !slices.Equal(from.Grid.Chunk, l.Grid.Chunk))
+	apart := plain && from.Array != nil && s.whole.IsBox() && (!slices.Equal(from.Dims, l.Dims) || !from.Grid.Chunks.Equal(l.Grid.Chunks))
 	if len(v.Dims) < len(l.Dims) || isCoordinate || apart {
 		part := s.part(from, Pick(l.Hull, along))
 		b, v.Plan = part.binder, part.plan
