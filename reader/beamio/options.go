@@ -22,6 +22,8 @@ type Options struct {
 	Raw bool
 	// NoFillMask is [reader.WithoutFillMask].
 	NoFillMask bool
+	// World is [reader.WithWorld].
+	World bool
 
 	// Index is as in [reader.WithIndex].
 	Index string
@@ -95,6 +97,7 @@ func (o *Options) open(ctx context.Context, loc string, shapes map[string][]int6
 	}
 	opts = when(opts, o.Raw, reader.WithRaw())
 	opts = when(opts, o.NoFillMask, reader.WithoutFillMask())
+	opts = when(opts, o.World, reader.WithWorld())
 	opts = when(opts, o.NoIndex, reader.WithoutIndex())
 	opts = when(opts, o.TrustIndex, reader.WithTrustedIndex())
 	return reader.Open(ctx, loc, opts...)
