@@ -15,7 +15,8 @@ type walk struct {
 
 // newWalk returns a walk with no elements if the loops cannot help.
 func newWalk[D, T Number](dst []D, src []T, l Lines) walk {
-	if !vector || l.Width < acrossStep || len(src) == 0 {
+	// Where lines overlap in part, leaving their ends for later would change the order of a sum.
+	if !vector || l.Width < acrossStep || len(src) == 0 || 0 < l.Stride && l.Stride < l.Width {
 		return walk{}
 	}
 	lines := len(src) / l.Width
