@@ -82,7 +82,7 @@ func dialS3(ctx context.Context, name string, query url.Values, c config) (servi
 	return b, err
 }
 
-// checkListing refuses what the SDK would take for the last page of a listing, and is none.
+// checkListing refuses what the SDK would wrongly take for the last page of a listing.
 func checkListing(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
 	out, metadata, err := next.HandleInitialize(ctx, in)
 	page, ok := out.Result.(*s3.ListObjectsV2Output)

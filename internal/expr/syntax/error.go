@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/internal/names"
 )
 
@@ -38,7 +39,7 @@ func (e *Error) Error() string {
 	const around = 50
 	pos := min(max(e.Pos, 0), len(e.Text))
 	from, to := max(pos-around, 0), min(pos+around, len(e.Text))
-	before, after := printable(e.Text[from:pos]), printable(e.Text[pos:to])
+	before, after := excerpt(e.Text[from:pos]), excerpt(e.Text[pos:to])
 	if from > 0 {
 		before = "..." + before
 	}
@@ -52,14 +53,14 @@ func (e *Error) Error() string {
 // Unwrap returns Err.
 func (e *Error) Unwrap() error { return e.Err }
 
-// printable keeps an excerpt on one line, and keeps control codes from a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
+// excerpt puts some text on one line. Its ends may cut a character in two.
+func excerpt(text string) string {
+	return display.Printable(strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) {
+			return ' '
 		}
-		return ' '
-	}, strings.ToValidUTF8(text, ""))
+		return r
+	}, strings.ToValidUTF8(text, "")))
 }
 
 // Errorf returns an error that points at n. The operand of %w is its cause.
