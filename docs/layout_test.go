@@ -91,6 +91,7 @@ func TestProgramsUseThePublicAPI(t *testing.T) {
 			isProgram := isCommand || strings.Contains(dir, "examples/")
 			// The commands share their own code, and escape stored text as the library does.
 			isShared := isCommand && (name == "internal/display" || strings.HasPrefix(name, "internal/cli"))
+			isShared = isShared || dir == "internal/cli/buckets" && name == "internal/location" // it stands in for zarr/cloud
 			if name == "C" || isProgram && strings.HasPrefix(name, "internal/") && !isShared {
 				t.Errorf("%s must not import %s", dir, name)
 			}

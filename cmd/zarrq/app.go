@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/zarrq/zarrq/internal/cli"
+	"github.com/zarrq/zarrq/internal/cli/buckets"
 )
 
 // An app is one run of the command.
@@ -51,7 +52,7 @@ STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL.`,
   zarrq query era5.zarr --select time,t2m --where "nearest(lat, 48.85) AND nearest(lon, 2.35)"
   zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
   zarrq index build era5.zarr --columns t2m`,
-		Version:       cli.Version(),
+		Version:       cli.Version() + buckets.VersionNote,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}, a.infoCommand(), a.queryCommand(), a.explainCommand(), a.indexCommand())

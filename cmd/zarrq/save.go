@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/cli"
+	"github.com/zarrq/zarrq/internal/cli/buckets"
 	"github.com/zarrq/zarrq/reader"
-	"github.com/zarrq/zarrq/zarr/cloud"
 )
 
 const formatZarr = "zarr"
@@ -80,7 +80,7 @@ func (a *app) saveZarr(ctx context.Context, location string, query reader.Query,
 		var g gauge
 		a.console.StartProgress("saving", g.get)
 		// The target gets an opener of its own, since --anonymous is about the store that is read.
-		saved, err := ds.Save(ctx, query, target, reader.SaveOptions{Chunks: flags.chunks, Overwrite: flags.overwrite, Opener: cloud.Opener(), Progress: g.set})
+		saved, err := ds.Save(ctx, query, target, reader.SaveOptions{Chunks: flags.chunks, Overwrite: flags.overwrite, Opener: buckets.Opener(false), Progress: g.set})
 		if a.console.StopProgress(); err != nil {
 			return reader.Stats{}, err
 		}

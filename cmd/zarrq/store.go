@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/zarrq/zarrq/internal/cli"
+	"github.com/zarrq/zarrq/internal/cli/buckets"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/zarr"
-	"github.com/zarrq/zarrq/zarr/cloud"
 )
 
 // storeFlags are the flags of every command: they say how to open a store.
@@ -47,12 +47,8 @@ func (s *storeFlags) register(root *cobra.Command) {
 }
 
 func (s *storeFlags) options() ([]reader.Option, error) {
-	var cloudOptions []cloud.Option
-	if s.anonymous {
-		cloudOptions = append(cloudOptions, cloud.WithAnonymous())
-	}
 	opts := []reader.Option{
-		reader.WithOpener(cloud.Opener(cloudOptions...)),
+		reader.WithOpener(buckets.Opener(s.anonymous)),
 		reader.WithMemory(int64(s.memory)),
 		reader.WithCache(0), // a cache helps only a second query
 	}
