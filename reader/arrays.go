@@ -32,12 +32,16 @@ type arrayQuery struct {
 // planArrays plans a query. The caller sets arrays.Open, and must call end.
 func (ds *Dataset) planArrays(ctx context.Context, q Query) (_ *arrayQuery, err error) {
 	r := &arrayQuery{ds: ds, started: time.Now()}
+	asked, err := ds.withOthers(q.internal())
+	if err != nil {
+		return nil, err
+	}
 	if r.ctx, r.planning, r.end, err = ds.env.Begin(ctx); err != nil {
 		return nil, err
 	}
 	a := &r.arrays
-	if a.Plan, a.Variables, err = plan.NewVariables(r.ctx, ds.catalog, q.internal(), &r.warnings); err == nil {
-		r.matches, err = ds.indexes.Search(r.ctx, a.Plan, &r.warnings)
+	if a.Plan, a.Variables, err = plan.NewVariables(r.ctx, ds.catalog, asked, &r.warnings); err == nil {
+		r.matches, err = ds.search(r.ctx, a.Plan, &r.warnings)
 	}
 	if err != nil {
 		r.end()

@@ -23,11 +23,12 @@ import (
 // again to see arrays that were added or resized.
 type Dataset struct {
 	config   config
-	location string // may hold secrets; empty for a caller's store
-	folder   string // of a caller's store, if it is one that zarr.OpenStore has opened
-	owned    io.Closer
+	location string       // may hold secrets; empty for a caller's store
+	folder   string       // of a caller's store, if it is one that zarr.OpenStore has opened
+	release  func() error // closes what Open opened, once
 	opened   time.Time
-	warnings diag.Warnings
+	warnings *diag.Warnings
+	others   []namedDataset
 
 	catalog *catalog.Catalog
 	around  *catalog.Surroundings
@@ -49,7 +50,11 @@ func Open(ctx context.Context, loc string, opts ...Option) (*Dataset, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", location.Redact(loc), err), closeStore(store))
 	}
-	ds.owned, _ = store.(io.Closer)
+	ds.release = func() error {
+		owned := store
+		store = nil
+		return closeStore(owned)
+	}
 	return ds, nil
 }
 
@@ -81,7 +86,7 @@ func closeStore(store zarr.Store) error {
 }
 
 func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset, error) {
-	ds := &Dataset{config: c, location: loc, opened: time.Now()}
+	ds := &Dataset{config: c, location: loc, opened: time.Now(), warnings: new(diag.Warnings)}
 	if dir, ok := store.(interface{ Folder() string }); ok {
 		ds.folder = dir.Folder()
 	}
@@ -103,14 +108,14 @@ func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset
 	ds.catalog, err = catalog.Open(ctx, root, catalog.Options{
 		Dims: c.dims, Shapes: c.shapes, Raw: c.raw, NoFillMask: c.noFillMask, AxisLimit: c.axisLimit, Local: zarr.IsLocal(store),
 		World: c.world, Around: ds.around,
-	}, &ds.warnings)
+	}, ds.warnings)
 	if err != nil {
 		return nil, errors.Join(err, ds.around.Close())
 	}
 	ds.indexes = index.NewFolder(index.Options{
 		Store: loc, Location: c.index, Files: c.indexStore, Disabled: c.noIndex, Trusted: c.trustIndex, MaxAge: c.maxAge,
 		Open: openOther,
-	}, ds.catalog, ds.env, &ds.warnings)
+	}, ds.catalog, ds.env, ds.warnings)
 	return ds, nil
 }
 
@@ -130,9 +135,8 @@ func (ds *Dataset) Stats() Stats { return statsOf(&ds.env.Meter, time.Since(ds.o
 func (ds *Dataset) Close() error {
 	return ds.env.Close(func() error {
 		err := errors.Join(ds.indexes.Close(), ds.around.Close())
-		if ds.owned != nil {
-			err = errors.Join(err, ds.owned.Close())
-			ds.owned = nil
+		if ds.release != nil {
+			err = errors.Join(err, ds.release())
 		}
 		return err
 	})

@@ -43,8 +43,11 @@ func (ds *Dataset) plan(ctx context.Context, q plan.Query) (*Plan, error) {
 	defer end()
 	var warnings diag.Warnings
 	p := &Plan{ds: ds}
+	if q, err = ds.withOthers(q); err != nil {
+		return nil, err
+	}
 	if p.plan, err = plan.New(ctx, ds.catalog, q, &warnings); err == nil {
-		p.matches, err = ds.indexes.Search(ctx, p.plan, &warnings)
+		p.matches, err = ds.search(ctx, p.plan, &warnings)
 	}
 	if err != nil {
 		return nil, ds.env.ClosedOr(err)

@@ -29,6 +29,9 @@ type Query struct {
 	// Partition, if not zero, takes one part of the rows. It cannot be
 	// combined with aggregates, OrderBy or Limit.
 	Partition Partition `json:"partition,omitzero"`
+	// On ties dimensions of the datasets that [Dataset.With] has named, as in clim.month = month(time). Several
+	// are joined by AND. Each is tied to a constant, or to an expression that varies along one dimension.
+	On filter.Expr `json:"on,omitzero"`
 }
 
 // A Partition is part Index, from 0, of Count disjoint parts of about equal
@@ -42,5 +45,6 @@ func (q Query) internal() plan.Query {
 	return plan.Query{
 		From: q.From, Select: q.Select, Where: expr.Tree(q.Where).Root(), Having: expr.Tree(q.Having).Root(),
 		OrderBy: q.OrderBy, Limit: q.Limit, Part: q.Partition.Index, Parts: q.Partition.Count,
+		On: expr.Tree(q.On).Root(),
 	}
 }

@@ -34,6 +34,8 @@ const (
 	WarnIndexUnused = diag.IndexUnused
 	// WarnMissingTimes: a saved variable has missing times in a calendar in which xarray has none.
 	WarnMissingTimes = diag.MissingTimes
+	// WarnUnmatched: another store lacks a label, a point has no cell, or a region has none.
+	WarnUnmatched = diag.Unmatched
 )
 
 // Stats counts the work of a query, its planning included.

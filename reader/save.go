@@ -72,7 +72,11 @@ func (ds *Dataset) SaveStore(ctx context.Context, q Query, store zarr.Store, opt
 
 // readLocations lists all that the dataset's queries read, which a saved result must leave alone.
 func (ds *Dataset) readLocations() []string {
-	return slices.DeleteFunc([]string{ds.location, ds.folder, ds.indexes.Store(), ds.indexes.Location()}, func(at string) bool { return at == "" })
+	var all []string
+	for _, o := range append([]namedDataset{{ds: ds}}, ds.others...) {
+		all = append(all, o.ds.location, o.ds.folder, o.ds.indexes.Store(), o.ds.indexes.Location())
+	}
+	return slices.DeleteFunc(all, func(at string) bool { return at == "" })
 }
 
 func (ds *Dataset) save(ctx context.Context, q Query, opts SaveOptions, create func(context.Context) (*zarr.Writer, error)) (*Saved, error) {
@@ -186,6 +190,9 @@ func (q Query) history() string {
 	}
 	if q.From != "" {
 		line += " FROM " + expr.Name(q.From).String()
+	}
+	if on := expr.Tree(q.On).Root(); on != nil {
+		line += " ON " + on.String()
 	}
 	if where := expr.Tree(q.Where).Root(); where != nil {
 		line += " WHERE " + where.String()

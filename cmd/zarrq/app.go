@@ -20,6 +20,8 @@ type app struct {
 	tuneMemory func(budget int64)
 
 	store storeFlags
+	// with has the values of --with.
+	with []string
 	// accepted is set once the command line has passed the parser.
 	accepted bool
 }

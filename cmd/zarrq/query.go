@@ -14,6 +14,7 @@ import (
 type queryFlags struct {
 	from, orderBy            string
 	selects, wheres, havings []string
+	ons                      []string
 	limit                    cli.Count
 	partition                partition
 	result                   cli.ResultFlags
@@ -29,6 +30,8 @@ func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 	f.StringArrayVarP(&q.selects, "select", "s", nil, "`LIST` of columns, expressions and aggregates (default: the main grid's columns)")
 	f.StringArrayVarP(&q.wheres, "where", "w", nil, "keep the rows that pass this `FILTER`; several are joined by AND")
 	f.StringArrayVar(&q.havings, "having", nil, "keep the groups that pass this `TEST` of aggregates; several are joined by AND")
+	f.StringArrayVar(&a.with, "with", nil, "also read another store, given as `NAME=STORE` or NAME=STORE#GROUP, whose columns are NAME.column")
+	f.StringArrayVar(&q.ons, "on", nil, "tie a dimension of a --with store by this `EQUALITY`, such as \"clim.month = month(time)\"")
 	f.Var(cli.Single(&q.orderBy), "order-by", "sort by this `LIST` of keys, each of which may end in desc")
 	f.VarP(&q.limit, "limit", "n", "stop after `N` rows")
 	f.Var(&q.partition, "partition", "give only part `I/N` of the rows, with I from 0")
@@ -54,6 +57,9 @@ func (q *queryFlags) query() (reader.Query, error) {
 	var err error
 	if query.Where, err = parseAll(q.wheres); err == nil {
 		query.Having, err = parseAll(q.havings)
+	}
+	if err == nil {
+		query.On, err = parseAll(q.ons)
 	}
 	return query, err
 }

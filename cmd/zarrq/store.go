@@ -99,7 +99,7 @@ func (a *app) withDataset(ctx context.Context, location string, use func(*reader
 	}
 	defer func() { _ = ds.Close() }() // the store was only read
 	a.console.Warn(ds.Warnings())
-	err = use(ds)
+	err = a.withOthers(ctx, ds, location, opts, use)
 	a.console.StopProgress()
 	a.console.Warn(ds.Warnings())
 	return err

@@ -52,7 +52,7 @@ func (x *subject) standsFor(n literal.Number, v, c float64, k valueset.Key) bool
 		return false
 	}
 	for _, other := range append(x.around(k), x.around(x.domain.Next(k))...) {
-		if other != k && off > 0.01*math.Abs(x.domain.Float(other)-x.domain.Float(k)) {
+		if other != k && off > noiseShare*math.Abs(x.domain.Float(other)-x.domain.Float(k)) {
 			return false
 		}
 	}
@@ -62,7 +62,10 @@ func (x *subject) standsFor(n literal.Number, v, c float64, k valueset.Key) bool
 	return rounded == typed
 }
 
-// noise returns how far rounding may have moved the values of a float axis.
+// noiseShare is the most that noise can be of the gap between neighbours.
+const noiseShare = 0.01
+
+// noise returns how far rounding may have moved the values of a float axis that has any.
 func (x *subject) noise() float64 {
 	least, greatest, _ := x.extent()
 	lo, hi := x.domain.Float(least), x.domain.Float(greatest)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -24,7 +25,7 @@ type job struct {
 	Location string // may hold secrets, as may Options
 	Options  Options
 	Query    reader.Query
-	Shapes   map[string][]int64
+	Shapes   map[string]map[string][]int64 // by store and array
 	Outline  outline
 	// OutsideAxes counts the chunks that the axes rule out, which are in no range.
 	OutsideAxes int64
@@ -61,8 +62,18 @@ func refuse(why string) error { return fmt.Errorf("%w: %s", reader.ErrQuery, why
 
 // newJob plans a query where the pipeline is built, so that a wrong one fails before any worker starts.
 func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggregated bool) (*job, error) {
-	texts := slices.Concat([]string{loc, opts.Index, opts.Group, q.From, q.Where.String(), q.Having.String(), q.OrderBy}, opts.Dims, q.Select)
+	texts := slices.Concat([]string{loc, opts.Index, opts.Group, q.From, q.Where.String(), q.Having.String(), q.On.String(), q.OrderBy}, opts.Dims, q.Select)
+	opts.With = maps.Clone(opts.With)
+	for name, store := range opts.With {
+		if err := errors.Join(makeAbsolute(&store.Location), makeAbsolute(&store.Options.Index)); err != nil {
+			return nil, err
+		}
+		opts.With[name], texts = store, slices.Concat(texts, []string{name, store.Location, store.Options.Index, store.Options.Group}, store.Options.Dims)
+	}
+	_, unnamed := opts.With[mainStore]
 	switch {
+	case unnamed:
+		return nil, refuse("a store of Options.With needs a name")
 	case q.Partition != reader.Partition{}:
 		return nil, refuse("a Partition cannot be distributed, as the runner shares out the chunks")
 	case !aggregated && (q.Limit != 0 || q.OrderBy != ""):
@@ -76,13 +87,12 @@ func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggre
 	if err := errors.Join(makeAbsolute(&j.Location), makeAbsolute(&j.Options.Index)); err != nil {
 		return nil, err
 	}
-	opts.NoIndex = true // only the workers prune
-	ds, err := opts.open(ctx, j.Location, nil)
+	stores, err := j.open(ctx, false) // only the workers prune
 	if err != nil {
 		return nil, err
 	}
-	defer ds.Close()
-	plan, err := ds.Plan(ctx, q)
+	defer func() { _ = stores.close() }() // they were only read
+	plan, err := stores.joined().Plan(ctx, q)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +105,7 @@ func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggre
 		return nil, err
 	}
 	defer rows.Release()
-	j.Shapes, j.Outline, j.OutsideAxes = ds.Shapes(), outlineOf(plan), rows.Stats().ChunksSkipped
+	j.Shapes, j.Outline, j.OutsideAxes = stores.shapes(), outlineOf(plan), rows.Stats().ChunksSkipped
 	for _, w := range plan.Warnings() {
 		j.warn(ctx, w)
 	}

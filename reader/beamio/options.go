@@ -62,6 +62,9 @@ type Options struct {
 	// BatchRows is as in [reader.WithBatchRows].
 	BatchRows int
 
+	// With has other stores, by the names that the query gives them.
+	With map[string]Store
+
 	// Splits is how many ranges of chunks the runner starts with, if there are that
 	// many chunks. Zero means one for every 256 chunks, and at most 10,000.
 	Splits int

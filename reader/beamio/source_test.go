@@ -120,7 +120,9 @@ func TestHolisticAggregatesAreSplitByGroups(t *testing.T) {
 	dir, q := newStore(t), query(t, "time, median(v), count(DISTINCT n), mean(v)", "")
 	src := submit(t, flaky(t, dir), Options{Retries: -1, Splits: 2}, q, true)
 	fn := newReadFn(t, src)
-	batches := runRoughly(t, src, func(rt *sdf.LockRTracker, emit func(Batch)) error { return fn.ProcessElement(t.Context(), rt, nil, emit) })
+	batches := runRoughly(t, src, func(rt *sdf.LockRTracker, emit func(Batch)) error {
+		return fn.ProcessElement(t.Context(), rt, nil, emit)
+	})
 	if sameRows(t, resultOf(batches), scanLocally(t, dir, q)); !src.ByGroups {
 		t.Error("it is split by chunks")
 	}

@@ -12,7 +12,7 @@ import (
 // A worker is the state of one DoFn instance: the dataset and the plan, kept from bundle to bundle.
 type worker struct {
 	job    job
-	ds     *reader.Dataset
+	stores datasets
 	plan   *reader.Plan
 	warned map[reader.Warning]bool
 }
@@ -27,24 +27,22 @@ func (w *worker) open(ctx context.Context, encoded []byte) error {
 	if err := json.Unmarshal(encoded, &j); err != nil {
 		return fmt.Errorf("decoding the query: %w", err)
 	}
-	ds, err := j.Options.open(ctx, j.Location, j.Shapes)
+	stores, err := j.open(ctx, true)
 	if err != nil {
 		return err
 	}
-	plan, err := j.replan(ctx, ds)
+	plan, err := j.replan(ctx, stores.joined())
 	if err != nil {
-		return errors.Join(err, ds.Close())
+		return errors.Join(err, stores.close())
 	}
-	*w = worker{job: j, ds: ds, plan: plan, warned: map[reader.Warning]bool{}}
+	*w = worker{job: j, stores: stores, plan: plan, warned: map[reader.Warning]bool{}}
 	return nil
 }
 
 func (w *worker) close() error {
-	ds := w.ds
-	if *w = (worker{}); ds == nil {
-		return nil
-	}
-	return ds.Close()
+	stores := w.stores
+	*w = worker{}
+	return stores.close()
 }
 
 // report counts the work on a slice of the plan, and logs the warnings that are new to this instance.

@@ -72,6 +72,12 @@ func (cat *Catalog) readAxis(ctx context.Context, col *Column) (*Axis, error) {
 	if col.Decoder.Unpack(&v); col.Decoder.Packed {
 		v.MaskNaN()
 	}
+	axis, err := NewAxis(v)
+	return axis, col.Fault(err)
+}
+
+// NewAxis returns the axis of some values on the heap, which it may keep.
+func NewAxis(v vec.Vector) (*Axis, error) {
 	var nulls []bool
 	if v.Valid != nil {
 		nulls = make([]bool, v.Len)
@@ -81,7 +87,7 @@ func (cat *Catalog) readAxis(ctx context.Context, col *Column) (*Axis, error) {
 	}
 	lookup, err := coords.NewAxis(v.Any(), nulls)
 	if err != nil {
-		return nil, col.Fault(err)
+		return nil, err
 	}
 	if a.Lookup, a.kind = lookup, v.Kind; !lookup.IsArithmetic() {
 		a.values = &v

@@ -43,6 +43,7 @@ const (
 	UnmaskedFill      = "unmasked-fill"
 	NoChunks          = "no-chunks"
 	AmbiguousMetadata = "ambiguous-metadata"
+	Unmatched         = "unmatched"
 	MissingTimes      = "missing-times"
 )
 

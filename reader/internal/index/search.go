@@ -19,7 +19,7 @@ import (
 
 // Matches is what the indexes know about a plan and its slices. It is immutable.
 type Matches struct {
-	trusted bool
+	trusted map[*catalog.Column]bool
 	indexes map[*catalog.Column]*columnIndex
 	found   map[*plan.Term]*lookup
 	bytes   int64
@@ -42,8 +42,8 @@ func isLookup(t *plan.Term) bool {
 	return ok && len(t.Operands) == 1 && t.Operands[0].Source != nil
 }
 
-// useful returns the arrays whose index could save the plan some reading.
-func useful(p *plan.Plan) (columns []*catalog.Column) {
+// useful returns the arrays of a catalog whose index could save the plan some reading.
+func useful(p *plan.Plan, cat *catalog.Catalog) (columns []*catalog.Column) {
 	var operands []*plan.Operand
 	for _, t := range p.Terms {
 		for _, leaf := range t.Leaves {
@@ -58,26 +58,36 @@ func useful(p *plan.Plan) (columns []*catalog.Column) {
 		operands = append(operands, p.Columns[p.Order[0].Column])
 	}
 	for _, o := range operands {
-		if o.Source != nil && o.Type.Kind.IsOrdered() && !slices.Contains(columns, o.Column) {
+		if o.Source != nil && o.Source.Array.Catalog == cat && o.Type.Kind.IsOrdered() && !slices.Contains(columns, o.Column) {
 			columns = append(columns, o.Column)
 		}
 	}
 	return columns
 }
 
-// Search looks up the terms of a plan. An index that cannot be used is only a warning.
-func (f *Folder) Search(ctx context.Context, p *plan.Plan, warnings *diag.Warnings) (*Matches, error) {
-	m := &Matches{trusted: f.options.Trusted, indexes: map[*catalog.Column]*columnIndex{}, found: map[*plan.Term]*lookup{}}
-	columns := useful(p)
+// Search looks up the terms of a plan, here and in the folders of the other datasets that it reads. An index that cannot be used is only a warning.
+func (f *Folder) Search(ctx context.Context, p *plan.Plan, warnings *diag.Warnings, others ...*Folder) (*Matches, error) {
+	m := &Matches{trusted: map[*catalog.Column]bool{}, indexes: map[*catalog.Column]*columnIndex{}, found: map[*plan.Term]*lookup{}}
+	for _, folder := range append([]*Folder{f}, others...) {
+		if err := folder.search(ctx, p, m, warnings); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
+}
+
+// search adds to m what the folder's indexes know.
+func (f *Folder) search(ctx context.Context, p *plan.Plan, m *Matches, warnings *diag.Warnings) error {
+	columns := useful(p, f.columns)
 	if f.options.Disabled || columns == nil || p.Region == region.None {
-		return m, nil
+		return nil
 	}
 	manifest, err := f.openManifest(ctx, false)
 	if err != nil {
 		if !errors.Is(err, pageindex.ErrNoIndex) || f.options.Location != "" || f.options.Files != nil {
 			warnings.Addf(diag.IndexUnused, "%s is not used: %v", f.describe(), withRemedy(err))
 		}
-		return m, ctx.Err()
+		return ctx.Err()
 	}
 	indexes, found, errs := make([]*columnIndex, len(columns)), make([]map[*plan.Term]*lookup, len(columns)), make([]error, len(columns))
 	var loading guard.Group
@@ -92,7 +102,7 @@ func (f *Folder) Search(ctx context.Context, p *plan.Plan, warnings *diag.Warnin
 		})
 	}
 	if err := loading.Wait(); err != nil {
-		return nil, err
+		return err
 	}
 	for i, col := range columns {
 		switch x := indexes[i]; {
@@ -102,14 +112,14 @@ func (f *Folder) Search(ctx context.Context, p *plan.Plan, warnings *diag.Warnin
 			warnings.Addf(diag.IndexStale, "the index of %q is not used, as it was made with other metadata or decoding options; "+
 				"Dataset.UpdateIndex renews it", col.Name)
 		case x != nil:
-			m.indexes[col] = x
+			m.indexes[col], m.trusted[col] = x, f.options.Trusted
 			for t, l := range found[i] {
 				m.found[t] = l
 				m.bytes += l.bytes()
 			}
 		}
 	}
-	return m, ctx.Err()
+	return ctx.Err()
 }
 
 // lookUp searches x for each term on its column alone.
@@ -165,8 +175,8 @@ func (m *Matches) Describe(t *plan.Term) (how string, ruledOut int64) {
 	}
 	var names []string
 	for _, src := range m.bounded(t) {
-		if !slices.Contains(names, src.Column.Name) {
-			names = append(names, src.Column.Name)
+		if !slices.Contains(names, src.Array.Name) {
+			names = append(names, src.Array.Name)
 		}
 	}
 	if names == nil {
@@ -176,7 +186,7 @@ func (m *Matches) Describe(t *plan.Term) (how string, ruledOut int64) {
 }
 
 // Checks is part of [plan.Indexing].
-func (m *Matches) Checks(col *catalog.Column) bool { return m.indexes[col] != nil && !m.trusted }
+func (m *Matches) Checks(col *catalog.Column) bool { return m.indexes[col] != nil && !m.trusted[col] }
 
 // A session is the indexes as one scan sees them.
 type session struct {
@@ -192,7 +202,7 @@ func (m *Matches) Start(s *scan.Scan) scan.Indexes {
 	for _, a := range s.Plan.Arrays {
 		if x := m.indexes[a.Column]; x != nil {
 			objects, _ := s.Plan.Touched(a, a.Column.Grid.Shards)
-			se.checkers[a.Column] = newChecker(x, objects, m.trusted, &s.Warnings)
+			se.checkers[a.Column] = newChecker(x, objects, m.trusted[a.Column], &s.Warnings)
 		}
 	}
 	return se
@@ -223,5 +233,5 @@ func (se *session) readsAnyway(src *plan.Source) bool {
 	if g := se.plan.Grouping; g != nil {
 		operands = slices.Concat(g.Keys, g.Inputs)
 	}
-	return !se.matches.trusted && slices.ContainsFunc(operands, func(o *plan.Operand) bool { return slices.Contains(o.Sources(nil), src) })
+	return !se.matches.trusted[src.Column] && slices.ContainsFunc(operands, func(o *plan.Operand) bool { return slices.Contains(o.Sources(nil), src) })
 }

@@ -30,19 +30,7 @@ func storedAxis(l *Layout, dim int, axis *catalog.Axis, kind vec.Kind, m *Map) *
 		a.Plain = axis.Lookup
 		return a
 	}
-	return newAxisValues(dim, l.Hull[dim], func(set coords.Set) (vec.Vector, error) {
-		image := m.Image(set)
-		values, err := axis.Take(image)
-		out := vec.New(vec.Heap, kind, int(set.Len()))
-		m.each(set, func(rank int, to, n, step int64, ok bool) {
-			if !ok {
-				out.SetNulls(rank, int(n))
-			} else if err == nil {
-				vec.Gather(&out, &values, []vec.Segment{{Row: rank, Len: int(n), At: Rank(image, to), Step: int(step)}})
-			}
-		})
-		return out, err
-	})
+	return newAxisValues(dim, l.Hull[dim], func(set coords.Set) (vec.Vector, error) { return takeMapped(axis, kind, m, set) })
 }
 
 // computedAxis returns a formula whose inputs all lie along dim.
@@ -54,7 +42,9 @@ func computedAxis(l *Layout, dim int, kind vec.Kind, f *Formula) *AxisValues {
 			part := Ranked(set, first, min(first+WindowRows, out.Len))
 			for i, in := range f.Inputs {
 				var err error
-				if inputs[i], err = in.Axis.at(part); err != nil {
+				if in.Constant != nil {
+					inputs[i] = in.Constant.Take(vec.Heap, make([]int, part.Len()))
+				} else if inputs[i], err = in.Axis.at(part); err != nil {
 					return out, err
 				}
 			}

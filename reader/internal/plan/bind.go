@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/guard"
@@ -35,6 +36,9 @@ type binder struct {
 	// outside has the coordinates that are not arrays of the group, by dimension.
 	outside map[string]*catalog.Column
 
+	others   []*otherStore
+	foreigns []*foreign
+
 	arrays   []*Array
 	projects bool
 	operands map[operandKey]*Operand
@@ -45,7 +49,7 @@ type binder struct {
 func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Warnings) (*binder, error) {
 	b := &binder{
 		catalog: cat, query: q, warnings: warnings, refs: map[string]catalog.Ref{}, axes: map[string]*catalog.Axis{},
-		operands: map[operandKey]*Operand{}, aliases: map[string]*Operand{},
+		operands: map[operandKey]*Operand{}, aliases: map[string]*Operand{}, needsValues: map[string]bool{},
 	}
 	var err error
 	if b.parsed, err = parse(cat, q); err != nil {
@@ -74,7 +78,10 @@ func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Wa
 	case len(b.parsed.items) == 0:
 		b.selectDefaults()
 	}
-	return b, b.loadAxes(ctx)
+	if err := b.loadAxes(ctx); err != nil {
+		return nil, err
+	}
+	return b, b.bindLinks(ctx)
 }
 
 // resolve finds what each name stands for.
@@ -83,17 +90,30 @@ func (b *binder) resolve(ctx context.Context, mentions []expr.Mention) (err erro
 	for i, m := range mentions {
 		typed[i] = m.Name
 	}
-	if b.schema, err = b.catalog.SchemaFor(ctx, typed); err != nil {
+	implied, err := b.openOthers(ctx, typed)
+	if err != nil {
 		return err
 	}
-	refs, errs := make([]catalog.Ref, len(mentions)), make([]error, len(mentions))
-	b.needsValues = map[string]bool{}
-	for i, m := range mentions {
-		if refs[i], errs[i] = b.schema.Resolve(m.Name); errs[i] == nil && !m.Positional {
-			b.needsValues[refs[i].Name] = true
+	if b.schema, err = b.catalog.SchemaFor(ctx, append(typed, implied...)); err != nil {
+		return err
+	}
+	if err := b.readTies(); err != nil {
+		return err
+	}
+	for _, m := range slices.Concat(mentions, b.query.On.Mentions()) {
+		if r, err := b.schema.Resolve(m.Name); err == nil && !m.Positional {
+			b.needsValues[r.Name] = true
 		}
 	}
-	for i, r := range refs {
+	return b.useAll(mentions)
+}
+
+// useAll makes names known, once the schemas are.
+func (b *binder) useAll(mentions []expr.Mention) error {
+	refs, errs := make([]catalog.Ref, len(mentions)), make([]error, len(mentions))
+	for i, m := range mentions {
+		refs[i], errs[i] = b.schema.Resolve(m.Name)
+		r := refs[i]
 		// An array that bears a dimension's name is no part of a query that wants only the positions.
 		if !r.IsDim && b.schema.Along[r.Name] != nil && !b.needsValues[r.Name] {
 			refs[i] = catalog.Ref{Name: r.Name, IsDim: true}
@@ -102,6 +122,16 @@ func (b *binder) resolve(ctx context.Context, mentions []expr.Mention) (err erro
 		}
 	}
 	for i, m := range mentions {
+		if errs[i] != nil {
+			if f, err := b.resolveForeign(m.Name); err != nil {
+				errs[i] = err
+			} else if f != nil {
+				if err := b.useForeign(m.Name, f); err != nil {
+					return err
+				}
+				continue
+			}
+		}
 		switch {
 		case errs[i] != nil && m.At != nil:
 			return diag.Query(m.At.Errorf("%w", errs[i]))
@@ -146,6 +176,9 @@ func (b *binder) split() (arrays []*catalog.Column, dims []string) {
 
 func (b *binder) chooseGrid() (*catalog.Column, error) {
 	if name := b.query.From; name != "" {
+		if b.foreignOf(b.refs[name].Name) != nil {
+			return nil, diag.Queryf("Query.From needs an array of the main store, and %q is in another", name)
+		}
 		if from := b.refs[name].Column; from != nil {
 			return from, nil
 		}
@@ -153,7 +186,7 @@ func (b *binder) chooseGrid() (*catalog.Column, error) {
 	}
 	arrays, dims := b.split()
 	from := catalog.Widest(arrays, dims)
-	if len(b.parsed.items) == 0 || len(arrays) == 0 && b.parsed.countsRows(b.query) {
+	if len(b.parsed.items) == 0 || len(arrays) == 0 && b.widestForeign() == nil && b.parsed.countsRows(b.query) {
 		main, err := b.schema.MainGrid()
 		if from == nil || err == nil && catalog.Widest(append([]*catalog.Column{main}, arrays...), dims) == main {
 			return main, err
@@ -300,6 +333,13 @@ func (b *binder) grid() *region.Grid {
 		chunk[d] = max(min(b.from.Shape[d], room), 1)
 		room /= chunk[d]
 	}
+	if f := b.widestForeign(); f != nil && len(f.links) == len(chunk) { // its chunks are all that is read
+		for i, k := range f.links {
+			if d := slices.Index(b.from.Dims, k.along); d >= 0 && k.tie == nil {
+				chunk[d] = f.ref.Column.Grid.Chunk[i]
+			}
+		}
+	}
 	return region.NewGrid(b.from.Shape, nil, chunk)
 }
 
@@ -309,17 +349,26 @@ func (b *binder) describe(typed string) (expr.Column, error) {
 	if !known { // a dimension that is selected by its positions
 		r = catalog.Ref{Name: typed}
 	}
-	c := expr.Column{Name: r.Name, Type: arrow.PrimitiveTypes.Int64}
-	if r.IsDim {
-		c.Axis = b.axes[r.Name].Lookup
-	} else if d := slices.Index(b.from.Dims, r.Name); d >= 0 {
+	if f := b.foreignOf(r.Name); f != nil && r.IsDim {
+		return f.links[0].described(), nil
+	} else if r.IsDim {
+		return describeStored(r.Name, r.Column, b.axes[r.Name].Lookup), nil
+	}
+	c := describeStored(r.Name, r.Column, nil)
+	if d := slices.Index(b.from.Dims, r.Name); d >= 0 {
 		c.Namesake = catalog.Positions(b.from.Shape[d]).Lookup
 	}
-	if r.Column == nil {
-		return c, nil
+	return c, nil
+}
+
+// describeStored describes an array or, if col is nil, positions. axis is that of a dimension.
+func describeStored(name string, col *catalog.Column, axis *coords.Axis) expr.Column {
+	c := expr.Column{Name: name, Type: arrow.PrimitiveTypes.Int64, Axis: axis}
+	if col == nil {
+		return c
 	}
-	d := r.Column.Decoder
-	c.Type, c.Attrs = d.KeyType, r.Column.Attrs
+	d := col.Decoder
+	c.Type, c.Attrs = d.KeyType, col.Attrs
 	c.Units, _ = c.Attrs["units"].(string)
 	if d.IsTime {
 		c.Calendar = d.Clock.Calendar.String()
@@ -327,7 +376,7 @@ func (b *binder) describe(typed string) (expr.Column, error) {
 	if d.Packed {
 		c.Packing = &expr.Packing{Scale: d.Scale, Offset: d.Offset, Stored: d.LoadedType}
 	}
-	return c, nil
+	return c
 }
 
 // value binds an expression. replace, which may be nil, is as in [expr.Scope].

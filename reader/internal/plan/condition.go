@@ -1,8 +1,7 @@
 package plan
 
 import (
-	"slices"
-
+	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/reader/internal/region"
 )
@@ -32,19 +31,24 @@ type Leaf struct {
 	Operand *Operand
 }
 
-// newCondition resolves the terms on axes, and joins those that are siblings into one region.
-func newCondition(l *Layout, n *expr.Condition) *Condition {
+// An axisTerm is true at some positions along one dimension of the layout.
+type axisTerm struct {
+	dim       int
+	positions coords.Set
+}
+
+// newCondition makes regions of the terms on axes, and joins those that are siblings into one.
+func (p *Plan) newCondition(n *expr.Condition) *Condition {
 	if n.Op == expr.OpTerm {
-		if dim, set, ok := n.Term.Positions(); ok {
-			d := slices.Index(l.Dims, dim)
-			return &Condition{Region: region.Along(d, l.Grid.Shape[d], set)}
+		if t, ok := p.exact[n.Term]; ok {
+			return &Condition{Region: region.Along(t.dim, p.Layout.Grid.Shape[t.dim], t.positions)}
 		}
 		return &Condition{Term: &Term{Test: n.Term}}
 	}
 	c := &Condition{Any: n.Op == expr.OpOr}
 	var regions []*region.Region
 	for _, node := range n.Children {
-		if child := newCondition(l, node); child.Region != nil {
+		if child := p.newCondition(node); child.Region != nil {
 			regions = append(regions, child.Region)
 		} else {
 			c.Children = append(c.Children, child)

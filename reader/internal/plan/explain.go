@@ -26,7 +26,7 @@ func (p *Plan) EachTerm(indexes Indexing, visit func(text string, how filter.Pus
 	placed := p.placedTerms()
 	eachTerm(p.filter, func(t *expr.Term) {
 		how := filter.Unsupported
-		if _, _, ok := t.Positions(); ok {
+		if _, ok := p.exact[t]; ok {
 			how = filter.Exact
 		} else if placed[t] != nil {
 			if text, _ := indexes.Describe(placed[t]); text != "" {
@@ -80,6 +80,9 @@ func (e explainer) head() [][]string {
 		rows += display.Shape(p.Layout.Grid.Chunk)
 	}
 	head := [][]string{{"Rows", rows}, {"Select", strings.Join(names, ", ")}}
+	if p.on != nil {
+		head = append(head, []string{"On", display.Shorten(p.on.String(), 72)})
+	}
 	if p.having != nil {
 		head = append(head, []string{"Having", display.Shorten(p.having.String(), 72)})
 	}
@@ -122,8 +125,8 @@ func (e explainer) node(rows [][]string, n *expr.Condition, indent string) [][]s
 
 func (e explainer) term(test *expr.Term) string {
 	l, t := e.plan.Layout, e.placed[test]
-	if dim, set, ok := test.Positions(); ok {
-		return fmt.Sprintf("exact (axis): %d of %d positions", set.Len(), l.Grid.Shape[slices.Index(l.Dims, dim)])
+	if exact, ok := e.plan.exact[test]; ok {
+		return fmt.Sprintf("exact (axis): %d of %d positions", exact.positions.Len(), l.Grid.Shape[exact.dim])
 	}
 	if t == nil {
 		return "not needed: the axes decide"
@@ -170,7 +173,7 @@ func (e explainer) reads(memory budget.Limit) [][]string {
 			note = fmt.Sprintf("(%d, %s, if the index is up to date)", left, size(left))
 		}
 		rows = append(rows, []string{
-			col.Name, fmt.Sprintf("%d of %d chunks", chunks, col.Grid.Chunks.Len()),
+			a.Name, fmt.Sprintf("%d of %d chunks", chunks, col.Grid.Chunks.Len()),
 			size(chunks) + " decoded", fmt.Sprintf("%d fingerprint checks", checks), note,
 		})
 	}

@@ -26,6 +26,9 @@ type Layout struct {
 // An Array is a stored array that a plan reads, other than a coordinate.
 type Array struct {
 	Column *catalog.Column
+	// Name is what the query calls it, and Catalog the one that it is from.
+	Name    string
+	Catalog *catalog.Catalog
 	// Reach holds every cell of it that the plan can need.
 	Reach region.Box
 	// Aligned says that its chunks are those of the rows, so that each belongs to one task.
@@ -40,7 +43,7 @@ type Source struct {
 	Column *catalog.Column
 	Array  *Array
 	Slot   int // its place in the layout's sources
-	// On has the layout's dimension for each of the array's, and Maps the way from its positions to the array's.
+	// On has the layout's dimension for each of the array's, or Fixed, and Maps the way from its positions to the array's.
 	On   []int
 	Maps []*Map
 	// Aligned means that its chunks are the layout's.
@@ -51,21 +54,25 @@ type Source struct {
 	layout *Layout
 }
 
-// source returns col as it lies on l, read at the positions that maps give.
-func (b *binder) source(l *Layout, col *catalog.Column, maps []*Map) *Source {
+// source returns the array of a name as it lies on l, with a route to each of its dimensions.
+func (b *binder) source(l *Layout, name string, routes []route) *Source {
+	col := b.refs[name].Column
 	at := slices.IndexFunc(b.arrays, func(a *Array) bool { return a.Column == col })
 	if at < 0 {
-		at, b.arrays = len(b.arrays), append(b.arrays, &Array{Column: col})
-	}
-	array := b.arrays[at]
-	for _, src := range array.sources {
-		if src.layout == l && slices.EqualFunc(src.Maps, maps, (*Map).equal) {
-			return src
+		at, b.arrays = len(b.arrays), append(b.arrays, &Array{Column: col, Name: b.refs[name].Name, Catalog: b.catalog})
+		if f := b.foreignOf(name); f != nil {
+			b.arrays[at].Catalog = f.store.catalog
 		}
 	}
-	src := &Source{Column: col, Array: array, Slot: len(l.Sources), Maps: maps, layout: l}
-	for _, dim := range col.Dims {
-		src.On = append(src.On, slices.Index(l.Dims, dim))
+	array := b.arrays[at]
+	src := &Source{Column: col, Array: array, Slot: len(l.Sources), layout: l}
+	for _, r := range routes {
+		src.On, src.Maps = append(src.On, r.on), append(src.Maps, r.m)
+	}
+	for _, known := range array.sources {
+		if known.layout == l && slices.Equal(known.On, src.On) && slices.EqualFunc(known.Maps, src.Maps, (*Map).equal) {
+			return known
+		}
 	}
 	l.Sources, array.sources = append(l.Sources, src), append(array.sources, src)
 	return src
@@ -91,12 +98,26 @@ func (a *Array) settle() {
 	a.Reach = make(region.Box, len(a.Column.Dims))
 	for _, src := range a.sources {
 		l := src.layout
-		src.Aligned = !mapped && !l.Projected && slices.Equal(a.Column.Dims, l.Dims) && a.Column.Grid.Chunks.Equal(l.Grid.Chunks)
+		src.Aligned = !mapped && !l.Projected && src.hasLayoutsDims() && a.Column.Grid.Chunks.Equal(l.Grid.Chunks)
 		a.Aligned, a.Shared = a.Aligned || src.Aligned, a.Shared || !src.Aligned
 		for i, d := range src.On {
-			a.Reach[i] = a.Reach[i].Union(src.Maps[i].Image(l.Hull[d]))
+			rows := origin
+			if d != Fixed {
+				rows = l.Hull[d]
+			}
+			a.Reach[i] = a.Reach[i].Union(src.Maps[i].Image(rows))
 		}
 	}
+}
+
+// hasLayoutsDims reports whether the dimensions of src are those of its layout, in their order and length.
+func (src *Source) hasLayoutsDims() bool {
+	for i, d := range src.On {
+		if d != i {
+			return false
+		}
+	}
+	return slices.Equal(src.Column.Shape, src.layout.Grid.Shape)
 }
 
 // project returns the layout of some of l's dimensions, which ascend.
@@ -121,7 +142,7 @@ func Pick[T any](list []T, places []int) []T {
 func (l *Layout) Fastest(dims ...int) int {
 	last := -1
 	for _, d := range dims {
-		if l.Grid.Chunk[d] > 1 {
+		if d != Fixed && l.Grid.Chunk[d] > 1 {
 			last = max(last, d)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
-	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/region"
 )
 
@@ -126,46 +125,13 @@ func (b *binder) formula(l *Layout, v *expr.Value, hoist bool) (*Formula, error)
 	return f, nil
 }
 
-// leaf completes o as a stored array, a coordinate or positions.
-func (b *binder) leaf(l *Layout, o *Operand, in expr.Input) (*Operand, error) {
-	if alias := b.aliases[in.Column]; alias != nil {
-		if in.Positions || len(in.Shifts) > 0 {
-			return nil, diag.Queryf("shift() and index() in an order need a column, not the name of a select item")
-		}
-		return alias, nil
-	}
-	mapAlong := func(dim string) *Map {
-		if i := slices.IndexFunc(in.Shifts, func(s expr.Shift) bool { return s.Dim == dim }); i >= 0 {
-			return shiftMap(l.Grid.Shape[slices.Index(l.Dims, dim)], in.Shifts[i].By)
-		}
-		return nil
-	}
-	r := b.refs[in.Column]
-	switch {
-	case in.Positions || r.Column == nil:
-		o.Axis = storedAxis(l, o.Dims[0], catalog.Positions(l.Grid.Shape[o.Dims[0]]), vec.Int64, mapAlong(in.Column))
-		o.Axis.IsPositions = o.Axis.Plain != nil
-	case r.IsDim:
-		o.Column, o.Axis = r.Column, storedAxis(l, o.Dims[0], b.axes[r.Name], o.Type.Kind, mapAlong(in.Column))
-	default:
-		maps := make([]*Map, len(r.Column.Dims))
-		for i, dim := range r.Column.Dims {
-			maps[i] = mapAlong(dim)
-		}
-		o.Column, o.Source = r.Column, b.source(l, r.Column, maps)
-	}
-	return o, nil
-}
-
 // dimsOf returns the dimensions of l along which values vary.
 func (b *binder) dimsOf(l *Layout, values ...*expr.Value) (dims []int) {
 	for _, v := range values {
 		for _, in := range v.Inputs() {
-			names := []string{in.Column}
+			names := b.storedDims(in)
 			if alias := b.aliases[in.Column]; alias != nil {
 				names = Pick(l.Dims, alias.Dims)
-			} else if b.isArray(in) {
-				names = b.refs[in.Column].Column.Dims
 			}
 			for _, name := range names {
 				dims = append(dims, slices.Index(l.Dims, name))

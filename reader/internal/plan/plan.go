@@ -49,8 +49,11 @@ type Plan struct {
 	chunks     *region.Chunks
 	first, end int64
 	filter     *expr.Condition
-	having     *expr.Node
-	signature  func() string
+	having, on *expr.Node
+	others     []Other
+	// exact has the positions that pass each term that the axes settle.
+	exact     map[*expr.Term]axisTerm
+	signature func() string
 }
 
 // New plans a query. Its cost does not grow with the number of chunks.
@@ -64,13 +67,17 @@ func New(ctx context.Context, cat *catalog.Catalog, q Query, warnings *diag.Warn
 
 func (b *binder) plan() (_ *Plan, err error) {
 	q := b.query
-	p := &Plan{From: b.from, Layout: &Layout{Grid: b.grid(), Dims: b.from.Dims}, Limit: q.Limit, having: q.Having}
+	p := &Plan{From: b.from, Layout: &Layout{Grid: b.grid(), Dims: b.from.Dims}, Limit: q.Limit, having: q.Having, on: q.On, others: q.Others}
 	if err := b.bindFilter(p); err != nil {
 		return nil, err
 	}
 	switch {
 	case q.Columns == ArrayAlone:
-		src := b.source(p.Layout, b.from, make([]*Map, len(b.from.Dims)))
+		routes := make([]route, len(b.from.Dims))
+		for d := range routes {
+			routes[d].on = d
+		}
+		src := b.source(p.Layout, q.From, routes)
 		p.Columns = []*Operand{{Type: TypeOf(b.from), Column: b.from, Source: src}}
 	case b.parsed.aggregated:
 		err = b.bindGroups(p)
@@ -111,7 +118,13 @@ func (b *binder) bindFilter(p *Plan) error {
 	}
 	b.warnings.Add(bound.Warnings...)
 	l, shape := p.Layout, p.Layout.Grid.Shape
-	whole := newCondition(l, bound.Root)
+	p.exact = map[*expr.Term]axisTerm{}
+	eachTerm(bound.Root, func(t *expr.Term) {
+		if d, set, ok := b.exactly(l, t); ok {
+			p.exact[t] = axisTerm{d, set}
+		}
+	})
+	whole := p.newCondition(bound.Root)
 	p.filter, p.Region = bound.Root, whole.bounds()
 	if p.Boxes, p.IsCut = p.Region.Boxes(shape); !p.IsCut {
 		l.Hull = p.Region.Hull(shape)
@@ -256,6 +269,17 @@ func (b *binder) sign(p *Plan) string {
 			put(r.Column.Shape, r.Column.Meaning())
 		}
 	}
+	for _, o := range b.others {
+		for _, k := range o.links {
+			put(k.name, k.length, k.along, k.fixed)
+			k.mapped.sign(h)
+		}
+	}
+	for _, f := range b.foreigns {
+		if put(f.name()); f.ref.Column != nil {
+			put(f.ref.Column.Shape, f.ref.Column.Meaning())
+		}
+	}
 	// The keys of values hold what was folded from axes and attributes.
 	operands := p.Columns
 	if p.Grouping != nil {
@@ -265,8 +289,7 @@ func (b *binder) sign(p *Plan) string {
 		put(o.key)
 	}
 	eachTerm(p.filter, func(t *expr.Term) {
-		_, positions, _ := t.Positions()
-		put(positions.Ranges())
+		put(p.exact[t].positions.Ranges())
 		for _, v := range t.Operands() {
 			put(v.Key())
 		}

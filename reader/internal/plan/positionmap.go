@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"encoding/binary"
+	"io"
 	"math"
 	"slices"
 	"sort"
@@ -10,9 +12,13 @@ import (
 
 // A Map takes positions along a dimension of the rows to those at which an array
 // is read. A position that it does not take gives null. The nil Map takes each to itself.
-type Map struct{ runs []mapRun }
+type Map struct {
+	runs []mapRun
+	// table stands in for runs where few neighbours go to neighbours. It has -1 for a position that is not taken.
+	table []int64
+}
 
-// A mapRun takes len positions, from from on, to those from to on, in steps of 0 or 1.
+// A mapRun takes len positions, from from on, to those from to on, in steps of -1, 0 or 1.
 type mapRun struct{ from, len, to, step int64 }
 
 // shiftMap takes p to p-by, along a dimension of length n.
@@ -23,13 +29,46 @@ func shiftMap(n, by int64) *Map {
 	case by >= n || by <= -n:
 		return &Map{}
 	}
-	return &Map{[]mapRun{{from: max(by, 0), len: n - max(by, -by), to: max(-by, 0), step: 1}}}
+	return &Map{runs: []mapRun{{from: max(by, 0), len: n - max(by, -by), to: max(-by, 0), step: 1}}}
+}
+
+// add makes a map that is being built take n more positions, which lie after all that it has.
+func (m *Map) add(from, n, to, step int64) {
+	if m.table != nil {
+		for i := range n {
+			m.table[from+i] = to + i*step
+		}
+		return
+	}
+	if len(m.runs) > 0 {
+		last := &m.runs[len(m.runs)-1]
+		by := last.step
+		if last.len == 1 {
+			by = to - last.to
+		}
+		if last.from+last.len == from && -1 <= by && by <= 1 && to == last.to+last.len*by && (n == 1 || step == by) {
+			last.len, last.step = last.len+n, by
+			return
+		}
+	}
+	m.runs = append(m.runs, mapRun{from, n, to, step})
+}
+
+// blank returns a map that takes nothing yet, in the form of m.
+func (m *Map) blank() *Map {
+	if m == nil || m.table == nil {
+		return &Map{}
+	}
+	return &Map{table: slices.Repeat([]int64{-1}, len(m.table))}
 }
 
 // At returns where p is taken, if anywhere. The same holds for n positions from p on, with step added for each.
 func (m *Map) At(p int64) (to, n, step int64, ok bool) {
 	if m == nil {
 		return p, math.MaxInt64, 1, true
+	}
+	if m.table != nil {
+		return m.table[p], 1, 0, m.table[p] >= 0
 	}
 	i := sort.Search(len(m.runs), func(i int) bool { return m.runs[i].from+m.runs[i].len > p })
 	if i == len(m.runs) {
@@ -42,17 +81,23 @@ func (m *Map) At(p int64) (to, n, step int64, ok bool) {
 	return r.to + (p-r.from)*r.step, r.from + r.len - p, r.step, true
 }
 
-// each visits the stretches of set along which At stays the same, with the rank of their first position.
-func (m *Map) each(set coords.Set, visit func(rank int, to, n, step int64, ok bool)) {
+// each visits the stretches of set along which At stays the same, with their first position and its rank.
+func (m *Map) each(set coords.Set, visit func(rank int, from, n, to, step int64, ok bool)) {
 	rank := 0
 	for _, r := range set.Ranges() {
 		for p := r.Start; p < r.End; {
 			to, n, step, ok := m.At(p)
 			n = min(n, r.End-p)
-			visit(rank, to, n, step, ok)
+			visit(rank, p, n, to, step, ok)
 			p, rank = p+n, rank+int(n)
 		}
 	}
+}
+
+// span returns the n positions from to on, in steps of step.
+func span(to, n, step int64) coords.Range {
+	last := to + (n-1)*step
+	return coords.Range{Start: min(to, last), End: max(to, last) + 1}
 }
 
 // Image returns the positions to which those of set are taken.
@@ -60,15 +105,84 @@ func (m *Map) Image(set coords.Set) coords.Set {
 	if m == nil {
 		return set
 	}
-	var ranges []coords.Range
-	m.each(set, func(_ int, to, n, step int64, ok bool) {
+	var image rangeUnion
+	m.each(set, func(_ int, _, n, to, step int64, ok bool) {
 		if ok {
-			ranges = append(ranges, coords.Range{Start: to, End: to + (n-1)*step + 1})
+			image.add(span(to, n, step))
 		}
 	})
-	return coords.NewSet(ranges...)
+	return image.set()
+}
+
+// A rangeUnion collects ranges that come in any order, and may often repeat.
+type rangeUnion struct {
+	merged coords.Set
+	more   []coords.Range
+}
+
+func (u *rangeUnion) add(r coords.Range) {
+	if n := len(u.more); n > 0 && u.more[n-1].Start <= r.Start && r.Start <= u.more[n-1].End {
+		u.more[n-1].End = max(u.more[n-1].End, r.End)
+	} else if u.merged.Verdict(r.Start, r.End) != coords.All {
+		if u.more = append(u.more, r); n > 1024+len(u.merged.Ranges()) {
+			u.set()
+		}
+	}
+}
+
+func (u *rangeUnion) set() coords.Set {
+	u.merged, u.more = u.merged.Union(coords.NewSet(u.more...)), nil
+	return u.merged
+}
+
+// then returns the map that takes the positions of set through m and then through next.
+func (m *Map) then(next *Map, set coords.Set) *Map {
+	if m == nil {
+		return next
+	} else if next == nil {
+		return m
+	}
+	both := m.blank()
+	m.each(set, func(_ int, from, n, via, step int64, ok bool) {
+		for done := int64(0); ok && done < n; {
+			to, most, by, taken := next.At(via + done*step)
+			switch step {
+			case 0:
+				most = n
+			case -1: // At tells only of the positions that follow
+				most = 1
+			}
+			if most = min(most, n-done); taken {
+				both.add(from+done, most, to, by*step)
+			}
+			done += most
+		}
+	})
+	return both
+}
+
+// isIdentity reports whether m takes each position of set to itself.
+func (m *Map) isIdentity(set coords.Set) bool {
+	same := true
+	m.each(set, func(_ int, from, n, to, step int64, ok bool) {
+		same = same && ok && to == from && (n == 1 || step == 1)
+	})
+	return same
 }
 
 func (m *Map) equal(other *Map) bool {
-	return m == other || m != nil && other != nil && slices.Equal(m.runs, other.runs)
+	return m == other || m != nil && other != nil && slices.Equal(m.runs, other.runs) && slices.Equal(m.table, other.table)
+}
+
+// sign writes m to a hash.
+func (m *Map) sign(hash io.Writer) {
+	words := []int64{-1}
+	if m != nil {
+		words = []int64{int64(len(m.runs)), int64(len(m.table))}
+		for _, r := range m.runs {
+			words = append(words, r.from, r.len, r.to, r.step)
+		}
+		words = append(words, m.table...)
+	}
+	_ = binary.Write(hash, binary.LittleEndian, words) // a hash takes every write
 }

@@ -17,6 +17,9 @@ type Query struct {
 	Where, Having *expr.Node
 	OrderBy       string
 	Limit         int64
+	// Others are the datasets that the query can name, and On ties their dimensions.
+	Others []Other
+	On     *expr.Node
 	// The query takes part number Part of Parts, unless both are zero.
 	Part, Parts int
 	// Columns says what is selected. With any other than Listed, Select is ignored and From is needed.
@@ -73,7 +76,7 @@ func parse(cat *catalog.Catalog, q *Query) (p parsed, err error) {
 			return p, diag.Query(err)
 		}
 	}
-	for _, n := range []*expr.Node{q.Where, q.Having} {
+	for _, n := range []*expr.Node{q.Where, q.Having, q.On} {
 		if n != nil && n.Err() != nil {
 			return p, diag.Query(n.Err())
 		}

@@ -95,7 +95,7 @@ func (s *splitter) variable(it expr.Item) (Variable, error) {
 	v := Variable{Output: NewOutput(b.name(it), value.Type(), b.described(value)), Dims: b.dimsOf(l, value), Plan: s.whole}
 	from := &catalog.Column{Dims: Pick(l.Dims, v.Dims), Shape: Pick(l.Grid.Shape, v.Dims)}
 	for _, in := range value.Inputs() {
-		if col := b.refs[in.Column].Column; from.Array == nil && b.isArray(in) && len(col.Dims) == len(v.Dims) {
+		if col := b.refs[in.Column].Column; from.Array == nil && b.isArray(in) && b.foreignOf(in.Column) == nil && len(col.Dims) == len(v.Dims) {
 			from = col
 		}
 	}
@@ -127,7 +127,7 @@ func (s *splitter) part(from *catalog.Column, hull region.Box) part {
 	}
 	b := *s.binder
 	b.from, b.arrays, b.projects, b.operands = from, nil, false, map[operandKey]*Operand{}
-	p := &Plan{From: from, Layout: &Layout{Grid: b.grid(), Dims: from.Dims, Hull: hull}, Region: region.None, IsCut: true}
+	p := &Plan{From: from, Layout: &Layout{Grid: b.grid(), Dims: from.Dims, Hull: hull}, Region: region.None, IsCut: true, others: s.whole.others}
 	if hull.Len() > 0 {
 		p.Region, p.Boxes = hull.Region(from.Shape), []region.Box{hull}
 	}

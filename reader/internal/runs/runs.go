@@ -176,6 +176,14 @@ func (b *Builder) Pick(start, n, at, step int, keep []Run) {
 
 // PickIDs is [Builder.Pick] for places that are listed one by one, in ascending order.
 func (b *Builder) PickIDs(start, n, at, step int, keep []uint32) {
+	if step < 0 {
+		for k := sort.Search(len(keep), func(k int) bool { return int(keep[k]) > at }) - 1; k >= 0 && int(keep[k]) > at+n*step; k-- {
+			if back := at - int(keep[k]); back%step == 0 {
+				b.Add(start-back/step, 1)
+			}
+		}
+		return
+	}
 	for i := 0; i < n; {
 		place := at + i*step
 		if len(keep) > 0 && int(keep[0]) < place {

@@ -54,6 +54,9 @@ func (e *Env) Begin(ctx context.Context) (_ context.Context, m *meter.Meter, end
 	return ctx, m, func() { detach(); cancel() }, nil
 }
 
+// IsClosed reports whether Close has been called.
+func (e *Env) IsClosed() bool { return e.closing.Err() != nil }
+
 // ClosedOr returns diag.ErrClosed for an error that Close has caused.
 func (e *Env) ClosedOr(err error) error {
 	if err != nil && e.closing.Err() != nil {

@@ -75,7 +75,10 @@ func (t *Task) locateShared(src *plan.Source, sel Selection, inBlock bool, visit
 			n, inside := int64(s.Len-done), true
 			for i, d := range src.On {
 				moving := d == last && s.Step == 1
-				from := s.Pos[d]
+				var from int64
+				if d != plan.Fixed {
+					from = s.Pos[d]
+				}
 				if moving {
 					from += int64(done)
 				}
@@ -111,6 +114,8 @@ func (t *Task) locateShared(src *plan.Source, sel Selection, inBlock bool, visit
 				}
 				if step[i] == 1 {
 					seg.Step, seg.Len = seg.Step+stride[i], min(seg.Len, int(hi[i]-p))
+				} else if step[i] == -1 {
+					seg.Step, seg.Len = seg.Step-stride[i], min(seg.Len, int(p-lo[i]+1))
 				}
 			}
 			visit(place, s.Cell+done, seg)

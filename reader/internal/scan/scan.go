@@ -129,6 +129,9 @@ func (s *Scan) Err() error {
 	if s.env.closing.Err() != nil {
 		return diag.ErrClosed
 	}
+	if err := s.Plan.Err(); err != nil {
+		return err
+	}
 	return s.ctx.Err()
 }
 
