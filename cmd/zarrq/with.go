@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/cli"
-	"github.com/zarrq/zarrq/internal/location"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/zarr"
 )
@@ -49,7 +48,7 @@ func (a *app) withOthers(ctx context.Context, ds *reader.Dataset, main string, o
 	origin := main
 	for _, o := range others {
 		// Headers go only to the first web server that the command names.
-		if scheme := location.Scheme(origin); scheme != "http" && scheme != "https" {
+		if scheme, _, _ := strings.Cut(strings.ToLower(origin), "://"); scheme != "http" && scheme != "https" {
 			origin = o.location
 		}
 		own := []reader.Option{reader.WithGroup(o.group), reader.WithStoreOptions(zarr.WithOrigin(origin))}
