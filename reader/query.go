@@ -3,6 +3,8 @@ package reader
 import (
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/place"
+	"github.com/zarrq/zarrq/places"
 	"github.com/zarrq/zarrq/reader/internal/plan"
 )
 
@@ -32,7 +34,34 @@ type Query struct {
 	// On ties dimensions of the datasets that [Dataset.With] has named, as in clim.month = month(time). Several
 	// are joined by AND. Each is tied to a constant, or to an expression that varies along one dimension.
 	On filter.Expr `json:"on,omitzero"`
+
+	// Points, if not zero, are the places to read. The dimensions that their columns locate give way to one, point,
+	// which counts them from 0, and their columns are point.NAME. A point with no cell keeps its rows, with nulls.
+	Points places.Points `json:"points,omitzero"`
+	// PointColumns says which column of Points locates along a dimension or a 2-D latitude or longitude, by
+	// its name in the store, as in {"lat": "Y"}. Those that it leaves out are matched by their names.
+	PointColumns map[string]string `json:"point_columns,omitempty"`
+	// Method says how Points take their values. The default is Nearest.
+	Method Method `json:"method,omitempty"`
+	// Regions, if not zero, keeps the cells whose centres lie in each of them, once for each. The column
+	// region counts them from 0, and their properties are region.NAME. It cannot be combined with Points.
+	Regions places.Regions `json:"regions,omitzero"`
+	// Cover takes every cell that one of Regions overlaps, and adds the column cover, its share of the cell.
+	Cover bool `json:"cover,omitempty"`
 }
+
+// A Method says how a point takes its value from the cells around it. Text, and
+// integers that are not evenly spaced, are matched exactly by every method.
+type Method string
+
+const (
+	// Nearest takes the nearest cell, unless the point is more than half a step outside the grid.
+	Nearest Method = "nearest"
+	// Exact takes the cell that has the point's coordinates, but for rounding noise.
+	Exact Method = "exact"
+	// Linear interpolates numbers, as float64. It gives null outside the grid, and where a neighbour with any weight is null.
+	Linear Method = "linear"
+)
 
 // A Partition is part Index, from 0, of Count disjoint parts of about equal
 // work. The parts in order make up the whole, and do not depend on any index.
@@ -45,6 +74,7 @@ func (q Query) internal() plan.Query {
 	return plan.Query{
 		From: q.From, Select: q.Select, Where: expr.Tree(q.Where).Root(), Having: expr.Tree(q.Having).Root(),
 		OrderBy: q.OrderBy, Limit: q.Limit, Part: q.Partition.Index, Parts: q.Partition.Count,
-		On: expr.Tree(q.On).Root(),
+		On: expr.Tree(q.On).Root(), Points: place.Points(q.Points).Table(), PointColumns: q.PointColumns, Method: string(q.Method),
+		Regions: place.Regions(q.Regions), Cover: q.Cover,
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/names"
+	"github.com/zarrq/zarrq/internal/place"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 )
@@ -20,6 +21,12 @@ type Query struct {
 	// Others are the datasets that the query can name, and On ties their dimensions.
 	Others []Other
 	On     *expr.Node
+	// Points, which may be nil, and Regions, which may be zero, are the places to read.
+	Points       *place.Table
+	PointColumns map[string]string
+	Method       string
+	Regions      place.Regions
+	Cover        bool
 	// The query takes part number Part of Parts, unless both are zero.
 	Part, Parts int
 	// Columns says what is selected. With any other than Listed, Select is ignored and From is needed.
@@ -119,6 +126,8 @@ func (p *parsed) labelled(n *expr.Node) int {
 // check refuses what no store could answer.
 func (p *parsed) check(q *Query) error {
 	switch {
+	case q.Points != nil || q.Regions.Table() != nil:
+		return diag.Queryf("Query.Points and Query.Regions are not supported")
 	case q.Limit < 0:
 		return diag.Queryf("the limit cannot be negative: %d", q.Limit)
 	case q.Having != nil && !p.aggregated:
