@@ -59,12 +59,12 @@ func (cat *Catalog) readAxis(ctx context.Context, col *Column) (*Axis, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := new(Axis)
+	var warnings diag.Warnings
 	if absent {
-		col.WarnIfEmpty(ctx, true, &a.warnings)
+		col.WarnIfEmpty(ctx, true, &warnings)
 	}
 	if col.Nodata != nil && col.Nodata.In(&v) {
-		col.Nodata.Warn(&a.warnings)
+		col.Nodata.Warn(&warnings)
 	}
 	if err := col.Decoder.Load(&v); err != nil {
 		return nil, col.Fault(err)
@@ -73,7 +73,11 @@ func (cat *Catalog) readAxis(ctx context.Context, col *Column) (*Axis, error) {
 		v.MaskNaN()
 	}
 	axis, err := NewAxis(v)
-	return axis, col.Fault(err)
+	if err != nil {
+		return nil, col.Fault(err)
+	}
+	axis.warnings.Add(warnings.All()...)
+	return axis, nil
 }
 
 // NewAxis returns the axis of some values on the heap, which it may keep.
@@ -89,7 +93,8 @@ func NewAxis(v vec.Vector) (*Axis, error) {
 	if err != nil {
 		return nil, err
 	}
-	if a.Lookup, a.kind = lookup, v.Kind; !lookup.IsArithmetic() {
+	a := &Axis{Lookup: lookup, kind: v.Kind}
+	if !lookup.IsArithmetic() {
 		a.values = &v
 	}
 	return a, nil

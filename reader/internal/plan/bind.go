@@ -317,7 +317,7 @@ func (b *binder) loadAxis(ctx context.Context, dim catalog.Ref) (*catalog.Axis, 
 	if b.catalog.IsDenied(dim.Name) {
 		b.warnings.Addf(diag.LeftOut, "dimension %q holds positions, since access to a coordinate of that name, if there is one, is denied", dim.Name)
 	}
-	n, err := b.length(dim.Name)
+	n, err := b.bareLength(dim.Name)
 	return catalog.Positions(n), err
 }
 

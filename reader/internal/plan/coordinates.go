@@ -72,7 +72,7 @@ func (b *binder) bareDimensions() (uses []catalog.DimUse, err error) {
 		}
 		use := catalog.DimUse{Name: dim, Arrays: append([]*catalog.Column{b.from}, arrays...)}
 		use.Filtered = slices.ContainsFunc(b.query.Where.Mentions(), func(m expr.Mention) bool { return !m.Positional && b.refs[m.Name].Name == dim })
-		if use.Length, err = b.length(dim); err != nil {
+		if use.Length, err = b.bareLength(dim); err != nil {
 			return nil, err
 		}
 		uses = append(uses, use)
@@ -80,8 +80,8 @@ func (b *binder) bareDimensions() (uses []catalog.DimUse, err error) {
 	return uses, nil
 }
 
-// length returns that of a dimension with no coordinate in the group.
-func (b *binder) length(dim string) (int64, error) {
+// bareLength returns the length of a dimension with no coordinate in the group.
+func (b *binder) bareLength(dim string) (int64, error) {
 	if d := slices.Index(b.from.Dims, dim); d >= 0 {
 		return b.from.Shape[d], nil
 	}

@@ -76,6 +76,9 @@ func dimension(s *catalog.Schema, name string) catalog.Ref {
 // useDimension has the rows take a dimension that the query need not name.
 func (b *binder) useDimension(name string) error {
 	r := dimension(b.schema, name)
+	if b.schema.ByName[name] == nil { // its coordinate may be outside the group
+		b.needsValues[name] = true
+	}
 	if _, known := b.refs[name]; r.Column != nil || !known {
 		return b.use(name, r, false)
 	}
@@ -87,6 +90,9 @@ func (b *binder) useDimension(name string) error {
 
 // bindLinks loads the axes of the other stores, and binds the ties. It needs our axes.
 func (b *binder) bindLinks(ctx context.Context) error {
+	if err := b.findTheirCoordinates(ctx); err != nil {
+		return err
+	}
 	var loading guard.Group
 	for _, o := range b.others {
 		for _, k := range o.links {
@@ -120,9 +126,38 @@ func (b *binder) bindLinks(ctx context.Context) error {
 	return err
 }
 
+// findTheirCoordinates is findCoordinates for the dimensions of the other stores.
+func (b *binder) findTheirCoordinates(ctx context.Context) error {
+	for _, o := range b.others {
+		for _, k := range o.links {
+			if o.schema.ByName[k.theirs.Name] != nil {
+				continue
+			}
+			use := catalog.DimUse{Name: k.theirs.Name, Length: k.length}
+			for _, f := range b.foreigns {
+				if !f.ref.IsDim && slices.Contains(f.links, k) {
+					use.Arrays = append(use.Arrays, f.ref.Column)
+				}
+			}
+			if k.theirs.Column = o.schema.Coordinate(ctx, use); k.theirs.Column == nil {
+				o.schema.WarnOfPositions(ctx, use, b.warnings)
+			} else if err := o.schema.Prepare(k.theirs.Column); err != nil {
+				return fmt.Errorf("%s: %w", o.name, err)
+			}
+			for typed, r := range b.refs {
+				if r.Name == k.name && r.IsDim {
+					r.Column = k.theirs.Column
+					b.refs[typed] = r
+				}
+			}
+		}
+	}
+	return ctx.Err()
+}
+
 // bindShared lines a dimension up with ours of the same name.
 func (b *binder) bindShared(k *link) (err error) {
-	if k.theirs.Column != nil && dimension(b.schema, k.along).Column != nil {
+	if ours := b.refs[k.along]; k.theirs.Column != nil && ours.IsDim && ours.Column != nil {
 		k.value, err = b.value(expr.Name(k.along), nil)
 	} else if n := b.length(k.along); n != k.length {
 		err = fmt.Errorf("%s has %d positions and %s has %d, and they line up by position, as one of them has no coordinate", k.name, k.length, k.along, n)
