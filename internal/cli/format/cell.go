@@ -93,6 +93,11 @@ func (d *dialect) values(t arrow.DataType, bits int) (column, error) {
 			return appendFloat(dst, math.Float64frombits(v), 64, d.quote)
 		}), nil
 	case *arrow.TimestampType:
+		if t.TimeZone != "" {
+			return d.ticks(bits, t.Unit, func(dst []byte, ticks int64, unit arrow.TimeUnit) []byte {
+				return append(appendTime(dst, ticks, unit), 'Z')
+			}), nil
+		}
 		return d.ticks(bits, t.Unit, appendTime), nil
 	case *arrow.DurationType:
 		return d.ticks(bits, t.Unit, appendDuration), nil
@@ -107,11 +112,11 @@ func (d *dialect) values(t arrow.DataType, bits int) (column, error) {
 	case *arrow.DictionaryType:
 		return d.dictionary(t, bits)
 	case *arrow.StructType:
-		if t.NumFields() == 2 && t.Field(0).Name == "re" && t.Field(1).Name == "im" {
+		if t.NumFields() == 2 && t.Field(0).Name == "re" && t.Field(1).Name == "im" && arrow.IsFloating(t.Field(0).Type.ID()) && arrow.IsFloating(t.Field(1).Type.ID()) {
 			return d.complex(t)
 		}
 	}
-	return nil, fmt.Errorf("type %s cannot be written as text", t)
+	return d.sqlValues(t)
 }
 
 func byValue[A interface{ Value(int) V }, V any](write func([]byte, V) []byte) column {

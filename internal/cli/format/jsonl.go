@@ -15,13 +15,14 @@ type jsonWriter struct {
 	cells   []cell
 }
 
+var jsonDialect = &dialect{
+	null: "null", quote: `"`, pair: [3]string{`{"re":`, `,"im":`, "}"},
+	text: appendJSONString, binary: appendBase64,
+}
+
 // NewJSONL returns a Writer of one JSON object for each row.
 func NewJSONL(out *Buffer, schema *arrow.Schema) (Writer, error) {
-	d := &dialect{
-		null: "null", quote: `"`, pair: [3]string{`{"re":`, `,"im":`, "}"},
-		text: appendJSONString, binary: appendBase64,
-	}
-	columns, err := d.columns(schema)
+	columns, err := jsonDialect.columns(schema)
 	if err != nil {
 		return nil, err
 	}

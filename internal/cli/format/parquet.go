@@ -40,6 +40,9 @@ func NewParquet(out *Buffer, schema *arrow.Schema, groupBytes int64) (Writer, er
 		if dictionary, ok := field.Type.(*arrow.DictionaryType); ok && dictionary.ValueType.ID() == arrow.DURATION {
 			restored[i].Type = dictionary.ValueType
 		}
+		if field.Type.ID() == arrow.INTERVAL_MONTH_DAY_NANO {
+			restored[i].Type = arrow.FixedWidthTypes.Duration_us
+		}
 		fields[i].Type = storedType(field.Type)
 	}
 	metadata := schema.Metadata()
@@ -65,13 +68,13 @@ func NewParquet(out *Buffer, schema *arrow.Schema, groupBytes int64) (Writer, er
 	return &parquetWriter{file: file, stored: stored, groupBytes: groupBytes}, nil
 }
 
-// storedType avoids two gaps in pqarrow: it refuses durations, and it does not
+// storedType avoids two gaps in pqarrow: it refuses durations and intervals, and it does not
 // convert a dictionary of timestamps in seconds to the unit that it declares.
 func storedType(t arrow.DataType) arrow.DataType {
 	switch t := t.(type) {
 	case *arrow.DictionaryType:
 		return storedType(t.ValueType)
-	case *arrow.DurationType:
+	case *arrow.DurationType, *arrow.MonthDayNanoIntervalType:
 		return arrow.PrimitiveTypes.Int64
 	}
 	return t
@@ -91,6 +94,8 @@ func storedArray(a arrow.Array) (arrow.Array, error) {
 		data := array.NewData(arrow.PrimitiveTypes.Int64, a.Len(), a.Data().Buffers(), nil, a.NullN(), a.Data().Offset())
 		defer data.Release()
 		return array.MakeFromData(data), nil
+	case *array.MonthDayNanoInterval:
+		return microseconds(a)
 	}
 	a.Retain()
 	return a, nil

@@ -52,7 +52,7 @@ func NewTable(out *Buffer, schema *arrow.Schema) (Writer, error) {
 		if dictionary, ok := t.(*arrow.DictionaryType); ok {
 			t = dictionary.ValueType
 		}
-		float := arrow.IsFloating(t.ID())
+		float := arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
 		w.layout = append(w.layout, tableColumn{text: !float && !arrow.IsInteger(t.ID()), float: float})
 		unit, _ := field.Metadata.GetValue("units")
 		names, units = append(names, display.AppendPrintable(nil, field.Name)), append(units, display.AppendPrintable(nil, unit))
