@@ -68,6 +68,19 @@ func (p *Plan) Warnings() []Warning { return append([]Warning(nil), p.warnings..
 // It depends only on metadata, axes and the query, never on an index.
 func (p *Plan) Chunks() int64 { return p.plan.Chunks() }
 
+// From returns the name of the array whose cells are the rows: the query's From,
+// or the one that was chosen for it. It is empty if the query names only dimensions.
+func (p *Plan) From() string {
+	if p.plan.From.Array == nil {
+		return ""
+	}
+	return p.plan.From.Name
+}
+
+// Cells returns how many cells of the grid the axes leave, at most, or
+// math.MaxInt64 if that is less. A slice gives the number of its whole plan.
+func (p *Plan) Cells() int64 { return p.plan.Layout.Hull.Len() }
+
 // Slice returns the plan of chunks number from up to to, of [Plan.Chunks], in
 // constant time. The rows of consecutive slices make up the plan's rows. A slice
 // of aggregates covers only its own rows: see [Plan.Reduce]. A Limit or OrderBy
