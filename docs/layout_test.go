@@ -22,11 +22,13 @@ var layers = map[string][]string{
 	"reader":         {"places", "filter", "coords", "pageindex", "zarr"},
 	"reader/view":    {"reader", "places", "filter", "coords", "pageindex", "zarr"},
 	"reader/beamio":  {"reader", "places", "filter", "coords", "pageindex", "zarr", "zarr/cloud"},
+	"sql":            {"reader", "places", "places/geojson", "filter", "coords", "pageindex", "zarr"},
 }
 
 // confined has the libraries that are large or out of place, and the only public packages that may bring them in.
 var confined = map[string][]string{
-	"github.com/apache/arrow-go/":            {"pageindex", "filter", "places", "places/geojson", "reader", "reader/view", "reader/beamio"},
+	"github.com/apache/arrow-go/":            {"pageindex", "filter", "places", "places/geojson", "reader", "reader/view", "reader/beamio", "sql"},
+	"github.com/duckdb/":                     {"sql"},
 	"github.com/apache/arrow-go/v18/parquet": {},
 	"github.com/apache/beam/":                {"reader/beamio"},
 	"github.com/spf13/":                      {},
@@ -84,15 +86,21 @@ func TestImportDirections(t *testing.T) {
 	}
 }
 
+func TestOnlySQLLinksDuckDB(t *testing.T) {
+	if strings.Contains(read("go.mod"), "duckdb") {
+		t.Error("the root module requires DuckDB, and so a C compiler")
+	}
+}
+
 func TestProgramsUseThePublicAPI(t *testing.T) {
 	for dir, names := range imports() {
 		for _, name := range names {
 			isCommand := strings.Contains("/"+dir, "/cmd/") || strings.HasPrefix(dir, "internal/cli")
-			isProgram := isCommand || strings.Contains(dir, "examples/")
+			isProgram := isCommand || strings.HasPrefix(dir+"/", "sql/") || strings.Contains(dir, "examples/")
 			// The commands share their own code, and escape stored text as the library does.
 			isShared := isCommand && (name == "internal/display" || strings.HasPrefix(name, "internal/cli"))
 			isShared = isShared || dir == "internal/cli/buckets" && name == "internal/location" // it stands in for zarr/cloud
-			if name == "C" || isProgram && strings.HasPrefix(name, "internal/") && !isShared {
+			if name == "C" && dir != "sql/internal/duck" || isProgram && strings.HasPrefix(name, "internal/") && !isShared {
 				t.Errorf("%s must not import %s", dir, name)
 			}
 		}
