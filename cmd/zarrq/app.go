@@ -57,7 +57,7 @@ STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL.`,
 		Version:       cli.Version() + buckets.VersionNote,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-	}, a.infoCommand(), a.queryCommand(), a.explainCommand(), a.indexCommand())
+	}, a.infoCommand(), a.queryCommand(), a.explainCommand(), a.indexCommand(), a.sqlCommand())
 	a.store.register(root)
 	return root
 }

@@ -49,3 +49,16 @@ func TestASignalLeavesNoFile(t *testing.T) {
 		}
 	}
 }
+
+func TestSQLRunsTheOtherProgram(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	if r := call(t, "sql", "SELECT 1"); r.code != 1 || !strings.Contains(r.err, "go install") {
+		t.Errorf("without the program: exit %d: %s", r.code, r.err)
+	}
+	check(t, os.WriteFile(dir+"/zarrq-sql", []byte("#!/bin/sh\nprintf '%s|' \"$@\"; exit 2\n"), 0o700))
+	cmd, _ := spawn(t, "sql", "SELECT 1", "--file", "--help")
+	if out, _ := cmd.Output(); string(out) != "SELECT 1|--file|--help|" || cmd.ProcessState.ExitCode() != 2 {
+		t.Errorf("it printed %q, with exit %d", out, cmd.ProcessState.ExitCode())
+	}
+}

@@ -28,9 +28,25 @@ func (c *Console) withFlags(message string) string {
 	})
 }
 
+// WithLines returns err, to be shown as these lines.
+func WithLines(err error, lines []string) error { return linesError{err, lines} }
+
+type linesError struct {
+	error
+	lines []string
+}
+
+func (e linesError) Unwrap() error { return e.error }
+
 // errorLines returns the message of err and, for a fault in a query's text, the
 // two lines that point at it. Any other line feed is part of the message.
 func errorLines(err error) (message string, pointer []string) {
+	if e, ok := errors.AsType[linesError](err); ok && len(e.lines) > 0 {
+		for _, line := range e.lines[1:] {
+			pointer = append(pointer, "  "+line) // so that quoted text cannot pass for a message
+		}
+		return e.lines[0], pointer
+	}
 	message = err.Error()
 	if syntax, ok := errors.AsType[*filter.Error](err); ok && syntax.Text != "" {
 		whole := syntax.Error()
