@@ -52,3 +52,23 @@ nested_modules() {
   find . -mindepth 2 -name go.mod -not -path './.*' -not -path '*/internal/*' -not -path '*/examples/*' -not -path '*/testdata/*' |
     sed 's,^\./,,; s,/go\.mod$,,' | sort
 }
+
+# in_module DIR COMMAND... runs a command in a module's folder, under the module's go.work if it has one.
+in_module() (
+  cd "$1"
+  [[ ! -f go.work ]] || export GOWORK=$PWD/go.work
+  "${@:2}"
+)
+
+# tidy_module DIR [-diff] runs go mod tidy. That ignores a go.work, so it gets a copy of go.mod with the same replace.
+tidy_module() (
+  cd "$1"
+  [[ -f go.work ]] || exec go mod tidy "${@:2}"
+  module=$(go -C .. list -m) copy=$(mktemp -d)
+  trap 'rm -rf "$copy"' EXIT
+  cp go.mod go.sum "$copy"
+  go mod edit -replace "$module=.." "$copy/go.mod"
+  go mod tidy -modfile "$copy/go.mod" "${@:2}"
+  go mod edit -dropreplace "$module" "$copy/go.mod"
+  (($# > 1)) || cp "$copy"/go.{mod,sum} .
+)
