@@ -22,10 +22,10 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/zarrq/zarrq/internal/cli"
+	"github.com/zarrq/zarrq/internal/cli/buckets"
 	"github.com/zarrq/zarrq/internal/cli/collector"
 	"github.com/zarrq/zarrq/reader"
 	zarrsql "github.com/zarrq/zarrq/sql"
-	"github.com/zarrq/zarrq/zarr/cloud"
 )
 
 func main() {
@@ -117,7 +117,7 @@ A store is the table 'x.zarr', or read_zarr('x.zarr', grid := 't2m', filter := '
 zarr_info('x.zarr') lists its arrays. EXPLAIN ANALYZE shows what each scan read.`,
 		Example: `  zarrq-sql "SELECT time, avg(t2m) OVER (ORDER BY time ROWS 23 PRECEDING) FROM 'era5.zarr' WHERE lat = 40 AND lon = 75"
   zarrq-sql --file report.sql --output report.csv`,
-		Version:       cli.Version(),
+		Version:       cli.Version() + buckets.VersionNote,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -212,12 +212,8 @@ func (a *app) script(args []string) (string, error) {
 }
 
 func (a *app) options() []zarrsql.Option {
-	var cloudOptions []cloud.Option
-	if a.anonymous {
-		cloudOptions = append(cloudOptions, cloud.WithAnonymous())
-	}
 	opts := []zarrsql.Option{
-		zarrsql.WithOpener(cloud.Opener(cloudOptions...)), zarrsql.WithMemory(int64(a.memory)), zarrsql.WithWorkers(int(a.workers.Value)),
+		zarrsql.WithOpener(buckets.Opener(a.anonymous)), zarrsql.WithMemory(int64(a.memory)), zarrsql.WithWorkers(int(a.workers.Value)),
 	}
 	if a.noPushdown {
 		opts = append(opts, zarrsql.WithoutPushdown())
