@@ -8,6 +8,7 @@ import (
 
 	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/location"
+	"github.com/zarrq/zarrq/internal/storekind"
 )
 
 // A catalog is consolidated metadata: a group and all nodes below it, by their paths in the store.
@@ -92,6 +93,13 @@ func (p *probe) catalogV2(ctx context.Context, root string) (*catalog, error) {
 	if meta == nil {
 		return nil, err
 	}
+	if meta["record_size"] != nil {
+		// Its chunks are elsewhere, so each would seem absent.
+		if root != "" {
+			return nil, fmt.Errorf("%q is a Kerchunk folder of references, which must be opened as a store of its own: %w", root, errors.ErrUnsupported)
+		}
+		return nil, fmt.Errorf("this is %w", kerchunkFolder(meta))
+	}
 	c, err := p.h.parseCatalogV2(root, meta)
 	if err != nil {
 		return nil, fmt.Errorf("metadata %q: %w", joinPath(root, fileConsolidated), err)
@@ -99,11 +107,11 @@ func (p *probe) catalogV2(ctx context.Context, root string) (*catalog, error) {
 	return c, nil
 }
 
+func kerchunkFolder(meta map[string]any) *storekind.Error {
+	return &storekind.Error{Kind: storekind.KerchunkFolder, Read: map[string][]byte{fileConsolidated: []byte(jsonx.Text(meta))}}
+}
+
 func (h *hierarchy) parseCatalogV2(root string, meta map[string]any) (*catalog, error) {
-	if meta["record_size"] != nil {
-		// Its chunks are elsewhere, so each would seem absent.
-		return nil, fmt.Errorf("this is a Kerchunk store of references: %w", errors.ErrUnsupported)
-	}
 	if v := meta["zarr_consolidated_format"]; v != nil {
 		if format, _ := jsonx.Int(v); format != 1 {
 			return nil, fmt.Errorf("zarr_consolidated_format %s: %w", jsonx.Show(v), errors.ErrUnsupported)

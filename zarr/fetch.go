@@ -27,8 +27,8 @@ type ChunkRequest struct {
 // [Chunk.Read]. It returns one Chunk for each request, which the caller must
 // release, or an error and none. It keeps nothing of reqs.
 //
-// Requests to a remote store go out together, and neighbours within a shard
-// are fetched as one range, so it pays to ask for many chunks at once. All bytes
+// Requests to a remote store go out together, and neighbours within a shard, or within
+// the target of references, are fetched as one range, so it pays to ask for many chunks at once. All bytes
 // of a chunk come from one version of its object. If a shard is replaced while
 // it is read, or its versions differ between replicas, Fetch starts over a few
 // times, and at last reads the whole shard in one request.
@@ -47,13 +47,20 @@ func (a *Array) Fetch(ctx context.Context, reqs []ChunkRequest) ([]*Chunk, error
 	switch {
 	case a.outer.Shard != nil:
 		groups := a.byObject(len(reqs), func(i int) []int64 { return reqs[i].Index })
-		err = a.h.each(ctx, len(groups), func(ctx context.Context, g int) error {
-			members := make([]member, len(groups[g]))
-			for m, i := range groups[g] {
-				members[m] = member{Chunk: chunks[i], ChunkRequest: reqs[i]}
+		shards := make([][]member, len(groups))
+		for g, group := range groups {
+			shards[g] = make([]member, len(group))
+			for m, i := range group {
+				shards[g][m] = member{Chunk: chunks[i], ChunkRequest: reqs[i]}
 			}
-			return members[0].array.fetchShard(ctx, members)
-		})
+		}
+		if a.h.resolver != nil {
+			err = a.fetchReferencedShards(ctx, shards)
+			break
+		}
+		err = a.h.each(ctx, len(shards), func(ctx context.Context, g int) error { return shards[g][0].array.fetchShard(ctx, shards[g]) })
+	case a.h.resolver != nil:
+		err = a.fetchReferenced(ctx, chunks, reqs)
 	case len(reqs) == 1:
 		err = chunks[0].array.fetchPlain(ctx, chunks[0], reqs[0])
 	default:

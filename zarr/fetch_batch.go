@@ -16,15 +16,14 @@ type batch struct {
 }
 
 // batches joins neighbours among members, which are sorted by offset.
-func (r *shardRead) batches(members []member) (batches []batch) {
-	costs := r.a.h.costs()
+func batches(members []member, costs *costs, paysInParts func(member) bool) (batches []batch) {
 	spare := int64(1 << 20) // what wide gaps may waste, besides as much as is useful
 	first := 0
 	for i, m := range members {
 		if m.place.length == 0 {
 			continue
 		}
-		inParts := !r.inMemory && r.info.Version != "" && r.a.paysInParts(m.Cells, m.place.length)
+		inParts := paysInParts(m)
 		spare += m.place.length
 		if last := len(batches) - 1; last >= 0 && !inParts && !batches[last].inParts {
 			b := &batches[last]
@@ -50,25 +49,32 @@ func (r *shardRead) fetchBatch(ctx context.Context, b batch) error {
 		return err
 	}
 	defer all.release()
+	at, err := b.deal(&all, r.lastResort || len(b.members) > 1 && b.length > 2*b.useful && !r.inMemory)
+	return at.blame(err)
+}
+
+// deal gives each member its bytes out of all those of the batch, as a copy if
+// copied is set. If one is not a sound chunk, it returns that member and why.
+func (b batch) deal(all *part, copied bool) (member, error) {
 	for _, m := range b.members {
 		switch within := (span{m.place.offset - b.offset, m.place.length}); {
 		case m.place.length == 0:
 			continue
-		case len(b.members) == 1 && !r.lastResort:
-			m.stored, all = all, part{}
-		case r.lastResort || b.length > 2*b.useful && !r.inMemory:
+		case copied:
 			// Callers budget for their chunks, so those must not keep the rest alive.
 			owned := pool.Get(int(within.length))
 			copy(owned, all.data[within.offset:])
 			m.stored = part{data: owned, owned: owned}
+		case len(b.members) == 1:
+			m.stored, *all = *all, part{}
 		default:
 			m.stored = all.share(within)
 		}
 		if err := m.accept(m.place.length); err != nil {
-			return m.blame(err)
+			return m, err
 		}
 	}
-	return nil
+	return member{}, nil
 }
 
 func (m member) blame(err error) error {

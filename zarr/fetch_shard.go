@@ -97,7 +97,9 @@ func (r *shardRead) run(ctx context.Context, members []member) error {
 		return err
 	}
 	slices.SortFunc(members, func(x, y member) int { return cmp.Compare(x.place.offset, y.place.offset) })
-	batches := r.batches(members)
+	batches := batches(members, r.a.h.costs(), func(m member) bool {
+		return !r.inMemory && r.info.Version != "" && r.a.paysInParts(m.Cells, m.place.length)
+	})
 	if err := r.each(ctx, len(batches), func(ctx context.Context, i int) error { return r.fetchBatch(ctx, batches[i]) }); err != nil {
 		return r.unlessChanged(ctx, err)
 	}

@@ -20,14 +20,24 @@ type hierarchy struct {
 	store   Store
 	local   bool
 	slots   chan struct{}
-	indexes indexCache
+	indexes *indexCache
 	// largeShard is held while a large shard is in memory as a whole.
 	largeShard chan struct{}
+
+	// resolver is the store, if its values are references. Opposite is then the same hierarchy with local negated.
+	resolver Resolver
+	opposite *hierarchy
 }
 
 func newHierarchy(store Store, opts []Option) *hierarchy {
 	c := newConfig(opts)
-	return &hierarchy{config: c, store: store, local: IsLocal(store), slots: make(chan struct{}, c.requests), largeShard: make(chan struct{}, 1)}
+	h := &hierarchy{config: c, store: store, local: IsLocal(store), indexes: new(indexCache)}
+	h.slots, h.largeShard = make(chan struct{}, c.requests), make(chan struct{}, 1)
+	if h.resolver, _ = store.(Resolver); h.resolver != nil {
+		opposite := *h
+		h.opposite, opposite.opposite, opposite.local = &opposite, h, !h.local
+	}
+	return h
 }
 
 func (h *hierarchy) acquire(ctx context.Context) error {
@@ -49,13 +59,37 @@ func (h *hierarchy) acquire(ctx context.Context) error {
 
 func (h *hierarchy) release() { <-h.slots }
 
-func (h *hierarchy) get(ctx context.Context, key string, req Request) (obj Object, err error) {
+func (h *hierarchy) get(ctx context.Context, key string, req Request) (Object, error) {
+	if h.resolver == nil {
+		return h.request(ctx, req, func() (Object, error) { return h.store.Get(ctx, key, req) })
+	}
+	ref, err := h.resolve(ctx, key)
+	switch {
+	case err != nil:
+		return Object{}, err
+	case ref.Store == nil:
+		return ref.Get(ctx, req)
+	}
+	return h.request(ctx, req, func() (Object, error) { return ref.Get(ctx, req) })
+}
+
+// resolve takes no slot and counts no request, as it seldom makes one.
+func (h *hierarchy) resolve(ctx context.Context, key string) (ref Reference, err error) {
+	defer guard.Recover(&err)
+	if ref, err = h.resolver.Resolve(ctx, key); err != nil {
+		return Reference{}, err
+	}
+	return ref, ref.check()
+}
+
+// request has send make the request req.
+func (h *hierarchy) request(ctx context.Context, req Request, send func() (Object, error)) (obj Object, err error) {
 	if err := h.acquire(ctx); err != nil {
 		return Object{}, err
 	}
 	defer h.release()
 	defer guard.Recover(&err)
-	obj, err = h.store.Get(ctx, key, req)
+	obj, err = send()
 	meter.Request(ctx, len(obj.Data))
 	if err == nil && req.Limit > 0 && int64(len(obj.Data)) > req.Limit {
 		return Object{}, fmt.Errorf("%w of %d bytes", ErrTooLarge, req.Limit)
@@ -78,11 +112,15 @@ var lenders = sync.Pool{New: func() any {
 	return l
 }}
 
-// getPooled also returns a buffer, or nil, to give to pool.Put when the data is done with.
 func (h *hierarchy) getPooled(ctx context.Context, key string, req Request) (obj Object, owned []byte, err error) {
+	return pooled(req, func(req Request) (Object, error) { return h.get(ctx, key, req) })
+}
+
+// pooled has get read into the pool. It also returns a buffer, or nil, to give to pool.Put when the data is done with.
+func pooled(req Request, get func(Request) (Object, error)) (obj Object, owned []byte, err error) {
 	l, _ := lenders.Get().(*lender)
 	req.Alloc = l.alloc
-	obj, err = h.get(ctx, key, req)
+	obj, err = get(req)
 	owned, l.lent = l.lent, nil
 	lenders.Put(l)
 	if err != nil {
@@ -126,7 +164,9 @@ func (h *hierarchy) listUntil(ctx context.Context, dir string, recursive bool, v
 	}
 	defer h.release()
 	defer guard.Recover(&err)
-	meter.Request(ctx, 0)
+	if h.resolver == nil { // which has its listings at hand
+		meter.Request(ctx, 0)
+	}
 	err = lister.List(ctx, dir, recursive, visit)
 	if errors.Is(err, ErrForbidden) || errors.Is(err, errors.ErrUnsupported) {
 		return fmt.Errorf("%w (%w)", ErrCannotList, err)

@@ -109,6 +109,8 @@ type probe struct {
 	h      *hierarchy
 	files  map[string]*probedFile
 	denied error // the first refusal that was taken for absence
+	// isFirst marks the probe of [Open], before which nothing is known of the store.
+	isFirst bool
 }
 
 type probedFile struct {
@@ -131,17 +133,23 @@ func (p *probe) fetch(ctx context.Context, key string) *probedFile {
 
 // prefetch asks a remote store, in one round trip, for the named documents of each folder.
 func (p *probe) prefetch(ctx context.Context, dirs []string, names ...string) {
+	p.prefetchKeys(ctx, metadataKeys(dirs, names...))
+}
+
+func metadataKeys(dirs []string, names ...string) (keys []string) {
+	for _, dir := range dirs {
+		for _, name := range names {
+			keys = append(keys, joinPath(dir, name))
+		}
+	}
+	return keys
+}
+
+func (p *probe) prefetchKeys(ctx context.Context, keys []string) {
 	if p.h.local {
 		return
 	}
-	var keys []string
-	for _, dir := range dirs {
-		for _, name := range names {
-			if key := joinPath(dir, name); p.files[key] == nil {
-				keys = append(keys, key)
-			}
-		}
-	}
+	keys = slices.DeleteFunc(keys, func(key string) bool { return p.files[key] != nil })
 	files := make([]*probedFile, len(keys))
 	// Each file keeps its own error. If the context ends, read meets that again.
 	_ = p.h.each(ctx, len(keys), func(ctx context.Context, i int) error {
@@ -153,14 +161,17 @@ func (p *probe) prefetch(ctx context.Context, dirs []string, names ...string) {
 	}
 }
 
+func (p *probe) file(ctx context.Context, key string) *probedFile {
+	if p.files[key] == nil {
+		p.files[key] = p.fetch(ctx, key)
+	}
+	return p.files[key]
+}
+
 // read returns a document, or nil if there is none.
 func (p *probe) read(ctx context.Context, dir, name string) (map[string]any, error) {
 	key := joinPath(dir, name)
-	f := p.files[key]
-	if f == nil {
-		f = p.fetch(ctx, key)
-		p.files[key] = f
-	}
+	f := p.file(ctx, key)
 	if f.err == nil && f.object == nil {
 		f.object, f.err = p.parse(f.data, name)
 		f.data = nil

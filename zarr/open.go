@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/location"
+	"github.com/zarrq/zarrq/internal/storekind"
 )
 
 // A Node is a group or an array. Exactly one of Group, Array and Err is set.
@@ -38,6 +39,7 @@ func Open(ctx context.Context, store Store, path string, opts ...Option) (Node, 
 		return Node{}, err
 	}
 	p := newHierarchy(store, opts).newProbe()
+	p.isFirst = true
 	node, err := p.open(ctx, path, nil)
 	switch {
 	case err != nil:
@@ -134,6 +136,8 @@ func (p *probe) locate(ctx context.Context, path string) (*document, *catalog, e
 		}
 	}
 	if own == nil {
+		// If this is no plain store, the same round trip tells what it is.
+		p.prefetchKeys(ctx, append(metadataKeys([]string{path}, fileArray, fileGroup, fileAttrs), p.icechunkKeys()...))
 		if own, err = p.load(ctx, path, 0); err != nil {
 			return nil, nil, err
 		}
@@ -188,27 +192,17 @@ func (p *probe) groupsAbove(ctx context.Context, path string, format int, cat *c
 
 // explainAbsence says why there is no node at a path.
 func (p *probe) explainAbsence(ctx context.Context, path string) error {
+	if other := p.otherKind(ctx); other != nil {
+		return fmt.Errorf("this is %w", other)
+	}
 	if p.denied != nil && !p.h.forbiddenIsAbsent {
 		return fmt.Errorf("no Zarr metadata could be read: %w", p.denied)
 	}
-	// The first files of the two versions of Icechunk's format, and of Zarr v1.
-	signs := []struct{ key, start, what string }{
-		{"refs/branch.main/ref.json", "", "an Icechunk repository"},
-		{"repo", "ICE", "an Icechunk repository"},
-		{joinPath(path, "meta"), "{", "a store of Zarr v1"},
-	}
-	found := make([]bool, len(signs))
-	if err := p.h.each(ctx, len(signs), func(ctx context.Context, i int) error {
-		obj, err := p.h.get(ctx, signs[i].key, Request{Length: 8})
-		found[i] = err == nil && bytes.HasPrefix(obj.Data, []byte(signs[i].start))
+	switch obj, err := p.h.get(ctx, joinPath(path, "meta"), Request{Length: 8}); {
+	case ctx.Err() != nil:
 		return ctx.Err()
-	}); err != nil {
-		return err
-	}
-	for i, sign := range signs {
-		if found[i] {
-			return fmt.Errorf("this is %s: %w", sign.what, errors.ErrUnsupported)
-		}
+	case err == nil && bytes.HasPrefix(obj.Data, []byte("{")):
+		return fmt.Errorf("this is a store of Zarr v1: %w", errors.ErrUnsupported)
 	}
 	what := fmt.Sprintf("no %s, %s or %s", fileV3, fileGroup, fileArray)
 	if p.denied != nil {
@@ -218,4 +212,31 @@ func (p *probe) explainAbsence(ctx context.Context, path string) error {
 		return alsoError{fmt.Errorf("no group or array %q: %w at that path, which has %s", path, ErrNotZarr, what), ErrNotFound}
 	}
 	return fmt.Errorf("%w: it has %s", ErrNotZarr, what)
+}
+
+// icechunkKeys returns the files by which [Open] knows an Icechunk repository.
+func (p *probe) icechunkKeys() []string {
+	if !p.isFirst {
+		return nil
+	}
+	return []string{storekind.IcechunkRepo, storekind.IcechunkMain}
+}
+
+// otherKind recognises a store that holds references, or returns nil.
+func (p *probe) otherKind(ctx context.Context) *storekind.Error {
+	read := map[string][]byte{}
+	for _, key := range p.icechunkKeys() {
+		if f := p.file(ctx, key); f.err == nil && f.data != nil || errors.Is(f.err, ErrNotFound) {
+			read[key] = f.data
+		}
+	}
+	if bytes.HasPrefix(read[storekind.IcechunkRepo], []byte("ICE")) || read[storekind.IcechunkMain] != nil {
+		return &storekind.Error{Kind: storekind.Icechunk, Read: read}
+	}
+	if p.h.noConsolidated { // otherwise the file has been read, and refused
+		if meta, _ := p.read(ctx, "", fileConsolidated); meta["record_size"] != nil {
+			return kerchunkFolder(meta)
+		}
+	}
+	return nil
 }

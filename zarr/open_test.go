@@ -80,7 +80,7 @@ func TestOpeningTakesFewRoundTrips(t *testing.T) {
 			rounds, requests int
 		}{
 			{"groups/v2", "", 1, 2}, {"groups/v3", "", 1, 2}, {"groups/v2", "ocean/deep", 1, 6}, {"groups/v3", "ocean/deep", 1, 6},
-			{"arrays/scalar_v3", "", 1, 2}, {"arrays/scalar_v2", "", 2, 5},
+			{"arrays/scalar_v3", "", 1, 2}, {"arrays/scalar_v2", "", 2, 7}, // two of them would tell an Icechunk repository
 		} {
 			s, _ := fixtures()[c.fixture].watched(false)
 			s.SetLatency(lag)

@@ -17,6 +17,9 @@ func (a *Array) Stat(ctx context.Context, indexes [][]int64) ([]Info, error) {
 			return nil, err
 		}
 	}
+	if a.h.resolver != nil {
+		return a.statReferenced(ctx, len(indexes), func(i int) []int64 { return indexes[i] })
+	}
 	infos := make([]Info, len(indexes))
 	groups := a.byObject(len(indexes), func(i int) []int64 { return indexes[i] })
 	err := a.h.eachOfMany(ctx, len(groups), func(ctx context.Context, g int) error {

@@ -9,8 +9,8 @@ import (
 )
 
 // A Store maps keys, such as "t2m/c/0/1", to bytes. It must be safe for
-// concurrent use. It may also implement [Lister], [Statter], [Local] and
-// io.Closer.
+// concurrent use. It may also implement [Lister], [Statter], [Local],
+// [Resolver] and io.Closer.
 type Store interface {
 	// Get returns the part of a key's value that req names. If the key does
 	// not exist, and only then, the error wraps [ErrNotFound].

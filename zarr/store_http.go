@@ -76,6 +76,9 @@ func (s *httpStore) guardRedirects() *http.Client {
 		} else if referer, ok := s.header["Referer"]; ok {
 			req.Header["Referer"] = referer
 		}
+		if err := remote.CheckRedirect(req); err != nil {
+			return fmt.Errorf("%w: %w", remote.ErrRedirect, err)
+		}
 		if check == nil {
 			if len(via) >= 10 {
 				return fmt.Errorf("%w: there were 10 before it", remote.ErrRedirect)
@@ -190,7 +193,7 @@ func (s *httpStore) PeekRoot(ctx context.Context, n int64) (name string, start [
 
 func (s *httpStore) Get(ctx context.Context, key string, req Request) (Object, error) {
 	want := byterange.Request(req).Once()
-	if err := errors.Join(storeCheck(ctx, key), want.Check()); err != nil {
+	if err := errors.Join(ctx.Err(), remote.CheckKey(ctx, key), want.Check()); err != nil {
 		return Object{}, err
 	}
 	var answer remote.Answer
@@ -203,6 +206,7 @@ func (s *httpStore) Get(ctx context.Context, key string, req Request) (Object, e
 	if err != nil {
 		return Object{}, s.fail(key, err)
 	}
+	remote.Answered(ctx, answer.Header)
 	return Object{Info: storeHTTPInfo(answer.Header, answer.Size), Data: answer.Data}, nil
 }
 
@@ -210,7 +214,7 @@ func (s *httpStore) Get(ctx context.Context, key string, req Request) (Object, e
 // Links signed for GET refuse HEAD, and some gateways answer it with 404. Its
 // refusals also lack the body that tells a missing key from a missing bucket.
 func (s *httpStore) Stat(ctx context.Context, key string) (Info, error) {
-	if err := storeCheck(ctx, key); err != nil {
+	if err := errors.Join(ctx.Err(), remote.CheckKey(ctx, key)); err != nil {
 		return Info{}, err
 	}
 	refused := false
@@ -243,6 +247,7 @@ func (s *httpStore) head(ctx context.Context, key string) (info Info, err error)
 		}
 		if resp.StatusCode == http.StatusOK && remote.Encodings(resp.Header) == nil {
 			info = storeHTTPInfo(resp.Header, resp.ContentLength)
+			remote.Answered(ctx, resp.Header)
 		}
 		return resp.Body.Close()
 	})

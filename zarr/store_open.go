@@ -14,6 +14,7 @@ import (
 
 	"github.com/zarrq/zarrq/internal/location"
 	"github.com/zarrq/zarrq/internal/remote"
+	"github.com/zarrq/zarrq/internal/storekind"
 )
 
 // A StoreOption changes how [OpenStore] reaches a web server. Local stores ignore it.
@@ -125,7 +126,7 @@ func storeOtherFormat(name string, data []byte) error {
 		format = "a netCDF or HDF5 file"
 	case strings.HasPrefix(strings.TrimLeft(start, "\ufeff \t\r\n"), "{") &&
 		(strings.Contains(start, `"refs"`) || strings.Contains(start, `.zarray"`) || strings.Contains(start, `".zgroup"`)):
-		format = "a Kerchunk file of references"
+		return fmt.Errorf("%w but %w", ErrNotZarr, &storekind.Error{Kind: storekind.KerchunkFile})
 	default:
 		return nil
 	}

@@ -63,7 +63,7 @@ func (s *store) call(ctx context.Context, alive func(), keep bool, call func(con
 
 func (s *store) Get(ctx context.Context, key string, req zarr.Request) (zarr.Object, error) {
 	want := byterange.Request(req).Once()
-	if err := errors.Join(location.CheckKey(key), want.Check()); err != nil {
+	if err := errors.Join(remote.CheckKey(ctx, key), want.Check()); err != nil {
 		return zarr.Object{}, err
 	}
 	var answer remote.Answer
@@ -81,6 +81,7 @@ func (s *store) Get(ctx context.Context, key string, req zarr.Request) (zarr.Obj
 	if err != nil {
 		return zarr.Object{}, s.fail(key, err)
 	}
+	remote.Answered(ctx, answer.Header)
 	return zarr.Object{Info: zarr.Info{Size: answer.Size, Version: s.version(answer.Header)}, Data: answer.Data}, nil
 }
 
