@@ -11,25 +11,28 @@ const module = "github.com/zarrq/zarrq/"
 
 // layers has each public package, and the others that it may import, also by way of internal ones.
 var layers = map[string][]string{
-	"zarr":           {},
-	"zarr/cloud":     {"zarr"},
-	"zarr/storetest": {"zarr"},
-	"coords":         {},
-	"pageindex":      {},
-	"filter":         {"coords", "pageindex"},
-	"places":         {},
-	"places/geojson": {"places"},
-	"reader":         {"places", "filter", "coords", "pageindex", "zarr"},
-	"reader/view":    {"reader", "places", "filter", "coords", "pageindex", "zarr"},
-	"reader/beamio":  {"reader", "places", "filter", "coords", "pageindex", "zarr", "zarr/cloud"},
-	"sql":            {"reader", "places", "places/geojson", "filter", "coords", "pageindex", "zarr"},
+	"zarr":                      {},
+	"zarr/cloud":                {"zarr"},
+	"zarr/storetest":            {"zarr"},
+	"zarr/icechunk":             {"zarr"},
+	"zarr/kerchunk":             {"zarr"},
+	"zarr/kerchunk/parquetrefs": {"zarr/kerchunk", "zarr"},
+	"coords":                    {},
+	"pageindex":                 {},
+	"filter":                    {"coords", "pageindex"},
+	"places":                    {},
+	"places/geojson":            {"places"},
+	"reader":                    {"places", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk"},
+	"reader/view":               {"reader", "places", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk"},
+	"reader/beamio":             {"reader", "places", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk", "zarr/kerchunk/parquetrefs", "zarr/cloud"},
+	"sql":                       {"reader", "places", "places/geojson", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk", "zarr/kerchunk/parquetrefs"},
 }
 
 // confined has the libraries that are large or out of place, and the only public packages that may bring them in.
 var confined = map[string][]string{
-	"github.com/apache/arrow-go/":            {"pageindex", "filter", "places", "places/geojson", "reader", "reader/view", "reader/beamio", "sql"},
+	"github.com/apache/arrow-go/":            {"pageindex", "filter", "places", "places/geojson", "reader", "reader/view", "reader/beamio", "zarr/kerchunk/parquetrefs", "sql"},
 	"github.com/duckdb/":                     {"sql"},
-	"github.com/apache/arrow-go/v18/parquet": {},
+	"github.com/apache/arrow-go/v18/parquet": {"zarr/kerchunk/parquetrefs", "reader/beamio", "sql"},
 	"github.com/apache/beam/":                {"reader/beamio"},
 	"github.com/spf13/":                      {},
 	"github.com/paulmach/orb/geojson":        {"places/geojson"},
