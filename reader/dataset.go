@@ -30,20 +30,27 @@ type Dataset struct {
 	warnings *diag.Warnings
 	others   []namedDataset
 
+	// store is what is read. If it was opened from the references in another, it is also in references.
+	store      zarr.Store
+	references zarr.Store
+
 	catalog *catalog.Catalog
 	around  *catalog.Surroundings
 	env     *scan.Env
 	indexes *index.Folder
 }
 
-// Open opens a folder, a .zip file or a URL. It reads metadata, and no chunk.
+// Open opens a folder, a .zip file or a URL that holds a Zarr store, an Icechunk
+// repository or Kerchunk references. It reads metadata, and no chunk.
 func Open(ctx context.Context, loc string, opts ...Option) (*Dataset, error) {
 	c, err := newConfig(opts)
 	if err != nil {
 		return nil, err
 	}
 	store, err := c.openStore(ctx, loc)
-	if err != nil {
+	if isReferenceFile(loc, err) {
+		store = nil
+	} else if err != nil {
 		return nil, err
 	}
 	ds, err := open(ctx, c, store, loc)
@@ -85,7 +92,7 @@ func closeStore(store zarr.Store) error {
 	return nil
 }
 
-func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset, error) {
+func open(ctx context.Context, c config, store zarr.Store, loc string) (_ *Dataset, err error) {
 	ds := &Dataset{config: c, location: loc, opened: time.Now(), warnings: new(diag.Warnings)}
 	if dir, ok := store.(interface{ Folder() string }); ok {
 		ds.folder = dir.Folder()
@@ -94,7 +101,12 @@ func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset
 		Workers: c.workers, Memory: budget.Limit(c.memory), BatchRows: c.batchRows, Allocator: c.allocator, TempDir: c.tempDir,
 	}, scan.NewCache(c.cache, c.cacheSet, c.maxAge))
 	ctx = meter.With(ctx, &ds.env.Meter)
-	root, err := zarr.Open(ctx, store, c.group, c.zarrOptions...)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, closeStore(ds.references))
+		}
+	}()
+	root, err := ds.openRoot(ctx, store)
 	if err != nil {
 		return nil, err
 	}
@@ -102,18 +114,19 @@ func open(ctx context.Context, c config, store zarr.Store, loc string) (*Dataset
 	openOther := func(ctx context.Context, at string) (zarr.Store, error) {
 		return c.openStore(ctx, at, zarr.WithOrigin(loc))
 	}
-	if loc != "" {
+	// References hold a whole hierarchy, whatever folder they lie in.
+	if loc != "" && ds.references == nil {
 		ds.around = &catalog.Surroundings{Location: loc, Open: openOther, Options: c.zarrOptions}
 	}
 	ds.catalog, err = catalog.Open(ctx, root, catalog.Options{
-		Dims: c.dims, Shapes: c.shapes, Raw: c.raw, NoFillMask: c.noFillMask, AxisLimit: c.axisLimit, Local: zarr.IsLocal(store),
+		Dims: c.dims, Shapes: c.shapes, Raw: c.raw, NoFillMask: c.noFillMask, AxisLimit: c.axisLimit, Local: zarr.IsLocal(ds.store),
 		World: c.world, Around: ds.around,
 	}, ds.warnings)
 	if err != nil {
 		return nil, errors.Join(err, ds.around.Close())
 	}
 	ds.indexes = index.NewFolder(index.Options{
-		Store: loc, Location: c.index, Files: c.indexStore, Disabled: c.noIndex, Trusted: c.trustIndex, MaxAge: c.maxAge,
+		Store: loc, IsWhole: ds.references != nil, Location: c.index, Files: c.indexStore, Disabled: c.noIndex, Trusted: c.trustIndex, MaxAge: c.maxAge,
 		Open: openOther,
 	}, ds.catalog, ds.env, ds.warnings)
 	return ds, nil
@@ -134,7 +147,7 @@ func (ds *Dataset) Stats() Stats { return statsOf(&ds.env.Meter, time.Since(ds.o
 // Open opened. Batches stay valid until they are released. It may be called again.
 func (ds *Dataset) Close() error {
 	return ds.env.Close(func() error {
-		err := errors.Join(ds.indexes.Close(), ds.around.Close())
+		err := errors.Join(ds.indexes.Close(), ds.around.Close(), closeStore(ds.references))
 		if ds.release != nil {
 			err = errors.Join(err, ds.release())
 		}

@@ -34,6 +34,8 @@ type Info struct {
 	Groups       []string        `json:"groups"`
 	// Attrs holds numbers as json.Number, and NaN and the infinities as text.
 	Attrs map[string]any `json:"attrs"`
+	// Repository is nil unless the store is an Icechunk repository.
+	Repository *RepositoryInfo `json:"repository,omitempty"`
 }
 
 // DimensionInfo describes a dimension. If arrays disagree on its length, it gives the first's.
@@ -95,6 +97,10 @@ func (ds *Dataset) Info(ctx context.Context) (*Info, error) {
 	}
 	var group guard.Group
 	group.SetLimit(scan.RemoteJobs)
+	group.Go(func() (err error) {
+		info.Repository, err = ds.repositoryInfo(ctx)
+		return err
+	})
 	for i, col := range s.Arrays {
 		info.Arrays[i] = arrayInfo(s, col)
 	}
@@ -248,6 +254,7 @@ func (info *Info) String() string {
 			display.WriteRows(&b, "  ", rows)
 		}
 	}
+	info.Repository.write(&b)
 	return strings.TrimSuffix(b.String(), "\n")
 }
 

@@ -47,6 +47,7 @@ type config struct {
 	opener       func(context.Context, string) (zarr.Store, error)
 	storeOptions []zarr.StoreOption
 	zarrOptions  []zarr.Option
+	references   referenceConfig
 }
 
 func newConfig(opts []Option) (config, error) {

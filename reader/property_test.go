@@ -12,6 +12,7 @@ import (
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader"
+	"github.com/zarrq/zarrq/zarr"
 )
 
 var seeds = flag.Uint64("seeds", 40, "how many random stores the property test tries")
@@ -69,7 +70,11 @@ func (m *model) open(t *testing.T) *reader.Dataset {
 	if rng.IntN(4) == 0 {
 		opts = append(opts, reader.WithDictionaries())
 	}
-	ds := open(t, store, opts...)
+	var files zarr.Store = store
+	if form := m.uneven.IntN(2 * len(referenceForms)); form < len(referenceForms) {
+		files = referenceForms[form](t, m.uneven, store)
+	}
+	ds := open(t, files, opts...)
 	for _, c := range m.columns[len(m.dims):] {
 		if build := (reader.BuildOptions{Columns: []string{c.array.Name}, PageSize: 64}); rng.IntN(2) == 0 || c.array.Name == "line" {
 			build.Kind = oneOf(rng, pageindex.Chunks, pageindex.Values)

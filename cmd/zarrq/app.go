@@ -49,7 +49,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `zarrq reads a Zarr store as a table, with a row for each cell and a column for
 each dimension and array. It reads only the chunks that a filter can match.
 
-STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL.`,
+STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL. It may
+also be an Icechunk repository, or Kerchunk references as JSON or Parquet.`,
 		Example: `  zarrq info era5.zarr
   zarrq query era5.zarr --select time,t2m --where "nearest(lat, 48.85) AND nearest(lon, 2.35)"
   zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
@@ -57,7 +58,7 @@ STORE is a folder, a .zip file, or an http, https, s3, gs or azblob URL.`,
 		Version:       cli.Version() + buckets.VersionNote,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-	}, a.infoCommand(), a.queryCommand(), a.explainCommand(), a.indexCommand(), a.sqlCommand())
+	}, a.infoCommand(), a.queryCommand(), a.explainCommand(), a.indexCommand(), a.logCommand(), a.sqlCommand())
 	a.store.register(root)
 	return root
 }
@@ -124,6 +125,9 @@ func (a *app) storeCommand(cmd *cobra.Command, run func(ctx context.Context, loc
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.accepted = true
+		if err := checkOutputs(cmd, args[0]); err != nil {
+			return err
+		}
 		return run(cmd.Context(), args[0])
 	}
 	return cmd

@@ -91,6 +91,9 @@ func TestManualExamples(t *testing.T) {
 				check(t, os.CopyFS(name, os.DirFS(store)))
 			}
 		}
+		if strings.Contains(strings.Join(list, " "), ".icechunk") {
+			check(t, os.CopyFS(".", os.DirFS(filepath.Join(stores, "..", "references"))))
+		}
 		server := httptest.NewServer(http.FileServer(http.Dir(".")))
 		defer server.Close()
 

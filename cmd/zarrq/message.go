@@ -19,7 +19,9 @@ var flagOf = map[string]string{
 	"SaveOptions.Chunks":    "--chunks",
 	"SaveOptions.Overwrite": "--overwrite",
 	"UpdateOptions.Merge":   "--merge",
+	"WithAllow":             "--allow",
 	"WithAnonymous":         "--anonymous",
+	"WithAt":                "--at",
 	"WithAxisLimit":         "the Go option WithAxisLimit", // there is no flag
 	"WithDims":              "--dims",
 	"WithForbiddenAsAbsent": "--forbidden-is-absent",

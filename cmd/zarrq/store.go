@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"net/url"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,7 @@ import (
 	"github.com/zarrq/zarrq/internal/cli/buckets"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/zarr"
+	"github.com/zarrq/zarrq/zarr/kerchunk/parquetrefs"
 )
 
 // storeFlags are the flags of every command: they say how to open a store.
@@ -18,6 +21,8 @@ type storeFlags struct {
 	group, index string
 	dims         nameList
 	headers      []string
+	at           string
+	allow        []string
 	workers      cli.Count
 	memory       cli.ByteSize
 
@@ -29,6 +34,8 @@ func (s *storeFlags) register(root *cobra.Command) {
 	s.memory, s.workers.Least = cli.DefaultMemory, 1
 	f := root.PersistentFlags()
 	f.StringVar(&s.group, "group", "", "open the group at this `PATH` within the store")
+	f.StringVar(&s.at, "at", "", "read an Icechunk repository at this `REF`: a branch, a tag or a snapshot (default: main)")
+	f.StringArrayVar(&s.allow, "allow", nil, "let references lead to this folder or URL `PREFIX` (repeatable)")
 	f.Var(&s.dims, "dims", "`LIST` of dimension names for arrays that have none")
 	f.BoolVar(&s.raw, "raw", false, "give stored values: no masking, unpacking or time decoding")
 	f.BoolVar(&s.noFillMask, "no-fill-mask", false, "do not take a Zarr v2 fill_value as missing")
@@ -43,12 +50,15 @@ func (s *storeFlags) register(root *cobra.Command) {
 	f.BoolVar(&s.noConsolidated, "no-consolidated", false, "ignore consolidated metadata")
 	f.BoolVar(&s.anonymous, "anonymous", false, "read a public bucket without credentials")
 	f.StringArrayVar(&s.headers, "header", nil, "send this HTTP header, as `'NAME: VALUE'` (repeatable)")
-	cli.CompleteFlags(root, cobra.NoFileCompletions, "group", "dims", "workers", "memory", "header")
+	cli.CompleteFlags(root, cobra.NoFileCompletions, "group", "at", "dims", "workers", "memory", "header")
 }
 
 func (s *storeFlags) options() ([]reader.Option, error) {
 	opts := []reader.Option{
 		reader.WithOpener(buckets.Opener(s.anonymous)),
+		reader.WithParquetReferences(parquetrefs.Decode),
+		reader.WithAt(s.at),
+		reader.WithAllow(s.allow...),
 		reader.WithMemory(int64(s.memory)),
 		reader.WithCache(0), // a cache helps only a second query
 	}
@@ -103,4 +113,20 @@ func (a *app) withDataset(ctx context.Context, location string, use func(*reader
 	a.console.StopProgress()
 	a.console.Warn(ds.Warnings())
 	return err
+}
+
+// checkOutputs refuses to write over a store that is a file, as a set of references and a result may both end in .json.
+func checkOutputs(cmd *cobra.Command, store string) error {
+	if u, err := url.Parse(store); err == nil && u.Scheme == "file" {
+		store = u.Path
+	}
+	source, sourceErr := os.Stat(store)
+	for _, name := range []string{"output", "stats"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && sourceErr == nil && source.Mode().IsRegular() {
+			if target, err := os.Stat(flag.Value.String()); err == nil && os.SameFile(source, target) {
+				return cli.Usagef("--%s names the store that is read", name)
+			}
+		}
+	}
+	return nil
 }

@@ -29,6 +29,8 @@ const indexSuffix = ".idx"
 type Options struct {
 	// Store is the location of the dataset's store, and is empty for a caller's own.
 	Store string
+	// IsWhole says that the store is not a group of one around it, whatever folder it lies in.
+	IsWhole bool
 	// Location or Files, if set, replaces the usual place.
 	Location          string
 	Files             zarr.Store
@@ -78,7 +80,7 @@ func (f *Folder) enclosingStore() (root, prefix string) {
 	f.once.Do(func() {
 		f.root = f.options.Store
 		dir, ok := location.LocalPath(f.options.Store)
-		if !ok || f.options.Store == "" {
+		if !ok || f.options.Store == "" || f.options.IsWhole {
 			return
 		}
 		dir, err := filepath.Abs(dir)
