@@ -62,13 +62,13 @@ func refuse(why string) error { return fmt.Errorf("%w: %s", reader.ErrQuery, why
 
 // newJob plans a query where the pipeline is built, so that a wrong one fails before any worker starts.
 func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggregated bool) (*job, error) {
-	texts := slices.Concat([]string{loc, opts.Index, opts.Group, q.From, q.Where.String(), q.Having.String(), q.On.String(), q.OrderBy}, opts.Dims, q.Select)
+	texts := slices.Concat([]string{loc, opts.Index, opts.Group, q.From, q.Where.String(), q.Having.String(), q.On.String(), q.OrderBy}, opts.Dims, opts.Allow, q.Select)
 	opts.With = maps.Clone(opts.With)
 	for name, store := range opts.With {
-		if err := errors.Join(makeAbsolute(&store.Location), makeAbsolute(&store.Options.Index)); err != nil {
+		if err := errors.Join(makeAbsolute(&store.Location), store.Options.makeAbsolute()); err != nil {
 			return nil, err
 		}
-		opts.With[name], texts = store, slices.Concat(texts, []string{name, store.Location, store.Options.Index, store.Options.Group}, store.Options.Dims)
+		opts.With[name], texts = store, slices.Concat(texts, []string{name, store.Location, store.Options.Index, store.Options.Group}, store.Options.Dims, store.Options.Allow)
 	}
 	_, unnamed := opts.With[mainStore]
 	switch {
@@ -84,7 +84,7 @@ func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggre
 		return nil, refuse("a location, name or filter that is not UTF-8 cannot be sent to the workers")
 	}
 	j := &job{Location: loc, Options: opts, Query: q}
-	if err := errors.Join(makeAbsolute(&j.Location), makeAbsolute(&j.Options.Index)); err != nil {
+	if err := errors.Join(makeAbsolute(&j.Location), j.Options.makeAbsolute()); err != nil {
 		return nil, err
 	}
 	stores, err := j.open(ctx, false) // only the workers prune
@@ -92,6 +92,7 @@ func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggre
 		return nil, err
 	}
 	defer func() { _ = stores.close() }() // they were only read
+	j.keepSnapshots(stores)
 	plan, err := stores.joined().Plan(ctx, q)
 	if err != nil {
 		return nil, err
@@ -116,6 +117,15 @@ func newJob(ctx context.Context, loc string, opts Options, q reader.Query, aggre
 func makeAbsolute(loc *string) (err error) {
 	if *loc != "" && !location.IsURL(*loc) {
 		*loc, err = location.Abs(*loc)
+	}
+	return err
+}
+
+func (o *Options) makeAbsolute() error {
+	err := makeAbsolute(&o.Index)
+	o.Allow = slices.Clone(o.Allow)
+	for i := range o.Allow {
+		err = errors.Join(err, makeAbsolute(&o.Allow[i]))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/zarr"
 	"github.com/zarrq/zarrq/zarr/cloud"
+	"github.com/zarrq/zarrq/zarr/kerchunk/parquetrefs"
 )
 
 // Options says how to open a store and share out its chunks. It is a plain
@@ -24,6 +25,11 @@ type Options struct {
 	NoFillMask bool
 	// World is [reader.WithWorld].
 	World bool
+
+	// At is as in [reader.WithAt]. Every worker reads the snapshot that it names when the pipeline is built.
+	At string
+	// Allow is as in [reader.WithAllow].
+	Allow []string
 
 	// Index is as in [reader.WithIndex].
 	Index string
@@ -93,6 +99,7 @@ func (o *Options) open(ctx context.Context, loc string, shapes map[string][]int6
 		reader.WithOpener(cloud.Opener(bucket...)), reader.WithStoreOptions(web...), reader.WithZarrOptions(nodes...),
 		reader.WithGroup(o.Group), reader.WithDims(o.Dims...), reader.WithShapes(shapes), reader.WithIndex(o.Index),
 		reader.WithAxisLimit(o.AxisLimit), reader.WithWorkers(o.Workers), reader.WithMemory(o.Memory), reader.WithBatchRows(o.BatchRows),
+		reader.WithAt(o.At), reader.WithAllow(o.Allow...), reader.WithParquetReferences(parquetrefs.Decode),
 		// A worker reads each chunk once.
 		reader.WithCache(0),
 		// Beam does not tell when it is done with an element, so batches are left to the garbage collector.

@@ -45,6 +45,21 @@ func (j *job) open(ctx context.Context, useIndexes bool) (datasets, error) {
 	return all, nil
 }
 
+// keepSnapshots has the workers read the snapshots that are open, as a branch may move while the pipeline runs.
+func (j *job) keepSnapshots(all datasets) {
+	for name, ds := range all {
+		switch repository := ds.Repository(); {
+		case repository == nil:
+		case name == mainStore:
+			j.Options.At = repository.Snapshot().ID
+		default:
+			store := j.Options.With[name]
+			store.Options.At = repository.Snapshot().ID
+			j.Options.With[name] = store
+		}
+	}
+}
+
 // joined returns the main dataset with the others.
 func (all datasets) joined() *reader.Dataset {
 	ds := all[mainStore]
