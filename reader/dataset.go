@@ -77,8 +77,8 @@ func OpenStore(ctx context.Context, store zarr.Store, opts ...Option) (*Dataset,
 	return open(ctx, c, store, "")
 }
 
-func (c *config) openStore(ctx context.Context, loc string, more ...zarr.StoreOption) (zarr.Store, error) {
-	store, err := zarr.OpenStore(ctx, loc, slices.Concat(c.storeOptions, more)...)
+func (c *config) openStore(ctx context.Context, loc string, defaults ...zarr.StoreOption) (zarr.Store, error) {
+	store, err := zarr.OpenStore(ctx, loc, slices.Concat(defaults, c.storeOptions)...)
 	if errors.Is(err, zarr.ErrScheme) && c.opener != nil {
 		return c.opener(ctx, loc)
 	}

@@ -62,3 +62,13 @@ func TestTheMessageGivesAPrefixThatWorks(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAtLeavesOtherStoresAlone(t *testing.T) {
+	inCopyOfReferences(t)
+	for _, other := range []string{"rain.json", "rain-v1.icechunk"} {
+		got := succeed(t, "query", "rain-v2.icechunk", "--at", "review", "--with", "o="+other, "--select", "rain - o.rain AS d", "--where", "day = 0 AND gauge = 101", "--format", "csv")
+		if got != "d\n999.0\n" {
+			t.Errorf("against %s: %q", other, got)
+		}
+	}
+}

@@ -53,7 +53,7 @@ func (a *app) withOthers(ctx context.Context, ds *reader.Dataset, main string, o
 		}
 		own := []reader.Option{reader.WithGroup(o.group), reader.WithStoreOptions(zarr.WithOrigin(origin))}
 		if o.location != main {
-			own = append(own, reader.WithIndex(""))
+			own = append(own, reader.WithIndex(""), reader.WithAt(""))
 		}
 		other, err := reader.Open(ctx, o.location, slices.Concat(opts, own)...)
 		if err != nil {

@@ -75,8 +75,8 @@ func NewTargets(c Config) (*Targets, error) {
 
 // Open opens a location that the caller named or allowed. Close closes it.
 func (t *Targets) Open(ctx context.Context, loc string) (zarr.Store, error) {
-	opts := t.config.StoreOptions
-	store, err := zarr.OpenStore(ctx, loc, append(opts[:len(opts):len(opts)], zarr.WithOrigin(t.config.Location))...)
+	// The caller's options come last, as they may have been given for another server than the store's.
+	store, err := zarr.OpenStore(ctx, loc, append([]zarr.StoreOption{zarr.WithOrigin(t.config.Location)}, t.config.StoreOptions...)...)
 	if errors.Is(err, zarr.ErrScheme) && t.config.Opener != nil {
 		store, err = t.config.Opener(ctx, loc)
 	}

@@ -157,6 +157,14 @@ func TestRedirectsAndSecrets(t *testing.T) {
 	}
 }
 
+func TestHeadersThatWereGivenForAnotherStore(t *testing.T) {
+	home, first := newSite(t), newSite(t)
+	targets := must(NewTargets(Config{Location: home.url + "/a.json", StoreOptions: []zarr.StoreOption{zarr.WithHeader("X-Key", "key"), zarr.WithOrigin(first.url)}}))
+	if got, err := read(t, targets, "b", Checksum{}); got != "/b" || !slices.Equal(home.seen(), []string{""}) {
+		t.Errorf("got %q, %v with %q", got, err, home.seen())
+	}
+}
+
 func TestChecksumsOfAResponse(t *testing.T) {
 	home := newSite(t)
 	targets := must(NewTargets(Config{Location: home.url + "/a.json"}))
