@@ -2,11 +2,11 @@ package parquetrefs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 
@@ -30,8 +30,12 @@ func Decode(data []byte, maxRows int) (rows []kerchunk.Row, err error) {
 			rows, err = nil, fmt.Errorf("it is damaged: %v", cause)
 		}
 	}()
-	props := parquet.NewReaderProperties(boundedAllocator{memory.NewGoAllocator()})
+	if err := checkFooter(data); err != nil {
+		return nil, fmt.Errorf("its footer cannot be read: %w", err)
+	}
+	props := parquet.NewReaderProperties(allocator)
 	props.MaxCompressedPageSize, props.MaxUncompressedPageSize = int64(len(data)), maxBytes
+	props.BufferedStreamEnabled = true // or a column gets a buffer of whatever size it claims
 	r, err := file.NewParquetReader(bytes.NewReader(data), file.WithReadProps(props))
 	if err != nil {
 		return nil, err
@@ -47,7 +51,7 @@ func Decode(data []byte, maxRows int) (rows []kerchunk.Row, err error) {
 	for i := range rows {
 		rows[i].Offset, rows[i].Size = null, null
 	}
-	d, rest := decoder{room: maxBytes, paths: map[string]string{}}, rows
+	d, rest := decoder{file: r, maxRows: maxRows, room: maxBytes, paths: map[string]string{}}, rows
 	for g := range r.NumRowGroups() {
 		group := r.RowGroup(g)
 		if group.NumRows() < 0 || group.NumRows() > int64(len(rest)) {
@@ -75,32 +79,23 @@ func Decode(data []byte, maxRows int) (rows []kerchunk.Row, err error) {
 
 var errRows = errors.New("it is damaged: its counts of rows disagree")
 
-// A boundedAllocator panics, as it cannot fail otherwise, where a damaged file asks for too much.
-type boundedAllocator struct{ memory.Allocator }
-
-func (a boundedAllocator) Allocate(n int) []byte { return a.Allocator.Allocate(bounded(n)) }
-func (a boundedAllocator) Reallocate(n int, b []byte) []byte {
-	return a.Allocator.Reallocate(bounded(n), b)
-}
-
-func bounded(n int) int {
-	if n > 2*maxBytes {
-		panic(fmt.Sprintf("it asks for a buffer of %d bytes", n))
-	}
-	return n
-}
-
 type decoder struct {
-	room  int
-	paths map[string]string
+	file    *file.Reader
+	maxRows int
+	room    int
+	paths   map[string]string
 }
 
-func (d *decoder) column(group *file.RowGroupReader, i int, name string, rows []kerchunk.Row) error {
-	column, err := group.Column(i)
+func (d *decoder) column(group *file.RowGroupReader, i int, name string, rows []kerchunk.Row) (err error) {
+	all, err := group.GetColumnPageReader(i)
 	if err != nil {
 		return err
 	}
+	// A dictionary may hold the values of other row groups too.
+	pages := &checkedPages{PageReader: all, rows: d.maxRows}
+	column := file.NewColumnReader(d.file.MetaData().Schema.Column(i), pages, allocator, d.file.BufferPool())
 	defer column.Close()
+	defer func() { err = cmp.Or(pages.err, err) }()
 	if column.Descriptor().MaxRepetitionLevel() > 0 {
 		return errors.New("it holds lists")
 	}

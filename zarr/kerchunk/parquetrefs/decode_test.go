@@ -1,9 +1,12 @@
 package parquetrefs
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
+	"slices"
 	"testing"
 )
 
@@ -47,6 +50,28 @@ func TestBothEnginesGiveTheSameRows(t *testing.T) {
 	}
 	if paths != 12 || raws != 1 {
 		t.Errorf("%d paths and %d raw values", paths, raws)
+	}
+}
+
+// A count or a size that is damaged must not be believed.
+func TestHugeNumbersAnywhereInAFile(t *testing.T) {
+	for _, data := range [][]byte{files(t, "rain.parquet")[1], files(t, "rain-pyarrow.parquet")[1]} {
+		var before, after runtime.MemStats
+		footer := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
+		for at := range min(len(data)-8, footer+500) { // what follows is pandas' own text
+			damaged := slices.Clone(data)
+			copy(damaged[at:], "\xfe\xff\xff\xff\x07")
+			grown := slices.Concat(data[:at], damaged[at:at+5], data[at+1:])
+			if at >= footer {
+				binary.LittleEndian.PutUint32(grown[len(grown)-8:], uint32(len(grown)-8-footer))
+			}
+			runtime.ReadMemStats(&before)
+			_, _ = Decode(damaged, 5)
+			_, _ = Decode(grown, 5)
+			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+				t.Fatalf("damage at %d takes %d bytes", at, after.TotalAlloc-before.TotalAlloc)
+			}
+		}
 	}
 }
 
