@@ -1,7 +1,7 @@
 """Writes the Icechunk repositories and Kerchunk references in this folder with their makers' libraries.
 
-It needs zarr, xarray, netCDF4, kerchunk, h5py, fastparquet and pyarrow, and Node.js with NODE_PATH set to the node_modules of
-`npm install --cpu=wasm32 @earthmover/icechunk@2.2.2 @earthmover/icechunk-wasm32-wasi@2.2.2`.
+It needs zarr, xarray, netCDF4, kerchunk, h5py, fastparquet and pyarrow, and Node.js with NODE_PATH set to the
+node_modules of `npm install --cpu=wasm32 @earthmover/icechunk@2.2.2 @earthmover/icechunk-wasm32-wasi@2.2.2`.
 Snapshots get new ids and times at each run, which docs/versioned.md shows.
 
 Each store has rain[day, gauge] = 10 * day + gauge, for the 4 gauges 101 to 104.
@@ -41,8 +41,13 @@ def keys(days: int, corrected: bool = False) -> list[tuple[str, str]]:
         ("rain", values, ["day", "gauge"], (1, 4), None),
         ("packed/rain", values, ["day", "gauge"], (1, 2), (4, 4)),
     ]:
-        root.create_array(name, data=data, dimension_names=dims, chunks=chunks, shards=shards, compressors=None, fill_value=-1)
-    return [(key, files[key].to_bytes().hex()) for key in sorted(files, key=lambda key: (not key.endswith("zarr.json"), key.count("/")))]
+        root.create_array(
+            name, data=data, dimension_names=dims, chunks=chunks, shards=shards, compressors=None, fill_value=-1
+        )
+    return [
+        (key, files[key].to_bytes().hex())
+        for key in sorted(files, key=lambda key: (not key.endswith("zarr.json"), key.count("/")))
+    ]
 
 
 def icechunk(version: int) -> None:
@@ -51,7 +56,13 @@ def icechunk(version: int) -> None:
     steps = [
         {"branch": "main", "message": "Add four days", "set": keys(4), "remove": [], "tags": ["first", "withdrawn"]},
         {"branch": "main", "message": "Add two more", "set": keys(6), "remove": [], "tags": []},
-        {"branch": "review", "message": "Correct day 0, drop day 1", "set": keys(6, corrected=True), "remove": ["rain/c/1/0"], "tags": []},
+        {
+            "branch": "review",
+            "message": "Correct day 0, drop day 1",
+            "set": keys(6, corrected=True),
+            "remove": ["rain/c/1/0"],
+            "tags": [],
+        },
     ]
     splitting = {"split_sizes": [[{"path_matches": {"regex": ".*"}}, [{"condition": "Any", "num_chunks": 3}]]]}
     config = {"inlineChunkThresholdBytes": 8, "manifest": {"splitting": splitting}}
@@ -65,7 +76,7 @@ def kerchunk() -> None:
     os.chdir(HERE)  # so that the target is relative
     data = xr.Dataset({"rain": (("day", "gauge"), rain(6))}, {"gauge": np.arange(101, 105, dtype="i2")})
     data.to_netcdf("rain.nc", encoding={"rain": {"zlib": True, "shuffle": True, "chunksizes": (1, 3)}})
-    with open("rain.nc", "rb") as file:
+    with Path("rain.nc").open("rb") as file:
         references = SingleHdf5ToZarr(file, url="rain.nc", inline_threshold=9).translate()
     Path("rain.json").write_text(json.dumps(references, indent=1) + "\n")
     for name, engine in [("rain.parquet", "fastparquet"), ("rain-pyarrow.parquet", "pyarrow")]:
