@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/benchtest"
 	"github.com/zarrq/zarrq/internal/faultstore"
 	"github.com/zarrq/zarrq/internal/memstore"
 	"github.com/zarrq/zarrq/internal/zarrtest"
@@ -108,8 +109,8 @@ func BenchmarkPlan(b *testing.B) {
 	}
 }
 
-// readerField writes a smooth field of float32 in Blosc-LZ4 maps to a folder.
-func readerField(b *testing.B) zarr.Store {
+// readerField writes a smooth field of float32 in Blosc-LZ4 maps to a folder. Each of winds is one more, about zero.
+func readerField(b *testing.B, winds ...string) zarr.Store {
 	b.Helper()
 	shape := []int64{48, 721, 1440}
 	if testing.Short() {
@@ -120,10 +121,19 @@ func readerField(b *testing.B) zarr.Store {
 		t, y, x := float64(i/1440/721), float64(i/1440%721), float64(i%1440)
 		values[i] = float32(math.Round((280+30*math.Sin(y/230)+4*math.Sin(x/17+t)*math.Cos(y/11)+math.Sin(x*y))*512) / 512)
 	}
-	dir := b.TempDir()
-	zarrtest.Write(b, zarrtest.Dir(b, dir), zarrtest.Array{
+	arrays := []zarrtest.Array{{
 		Name: "t2m", Dims: []string{"time", "y", "x"}, Shape: shape, Chunks: []int64{1, 721, 1440}, Values: values, Codec: "blosc", BlockSize: 512 << 10,
-	})
+	}}
+	for k, name := range winds {
+		wind, speeds := arrays[0], make([]float32, len(values))
+		for i := range speeds {
+			speeds[i] = values[(i+k*500)%len(values)]/2 - 139
+		}
+		wind.Name, wind.Values = name, speeds
+		arrays = append(arrays, wind)
+	}
+	dir := b.TempDir()
+	zarrtest.Write(b, zarrtest.Dir(b, dir), arrays...)
 	store, err := zarr.OpenStore(b.Context(), dir)
 	if err != nil {
 		b.Fatal(err)
@@ -133,7 +143,7 @@ func readerField(b *testing.B) zarr.Store {
 
 // BenchmarkBesideScan times each job in turn with a plain scan, and reports how many scans it costs.
 func BenchmarkBesideScan(b *testing.B) {
-	store, scan := readerField(b), readerQuery(b, "t2m", "")
+	store, scan := readerField(b, "u", "v"), readerQuery(b, "t2m", "")
 	plain := readerOpen(b, store, reader.WithIndex(b.TempDir()), reader.WithoutIndex())
 	ask := func(selected, where string) func(*testing.B) {
 		return func(b *testing.B) { readerDrain(b, plain, readerQuery(b, selected, where)) }
@@ -144,6 +154,9 @@ func BenchmarkBesideScan(b *testing.B) {
 	}{
 		{"mean-by-time", ask("time, mean(t2m)", "")},
 		{"mean-by-cell", ask("y, x, mean(t2m)", "")},
+		{"mean-in-celsius", ask("mean(t2m - 273.15)", "")},
+		{"weighted-mean", ask("time, mean(t2m - 273.15, cos(radians(y / 4 - 90)))", "")},
+		{"count-by-cell", ask("y, x, sum(t2m > 300)", "")},
 		{"std", ask("std(t2m)", "")},
 		{"rare-rows", ask("time, y, x, t2m", "t2m > 314.5")},
 		{"all-columns", ask("time, y, x, t2m", "")},
@@ -155,18 +168,12 @@ func BenchmarkBesideScan(b *testing.B) {
 		}},
 	} {
 		b.Run(job.name, func(b *testing.B) {
-			var scans time.Duration
-			for b.Loop() {
-				b.StopTimer()
-				start := time.Now()
-				readerDrain(b, plain, scan)
-				scans += time.Since(start)
-				b.StartTimer()
-				job.run(b)
-			}
-			b.ReportMetric(b.Elapsed().Seconds()/scans.Seconds(), "scans")
+			benchtest.Cost(b, "scans", func() { readerDrain(b, plain, scan) }, func() { job.run(b) })
 		})
 	}
+	b.Run("wind-speed-filter", func(b *testing.B) {
+		benchtest.Cost(b, "scans", func() { ask("u, v", "")(b) }, func() { ask("u, v", "hypot(u, v) > 25")(b) })
+	})
 }
 
 // BenchmarkIndexMerge times the merge of a values index of 8 segments in turn with a build of it from the store.

@@ -1,13 +1,26 @@
 """The stores and the questions put to them. Every interpreter imports this, so it needs no library."""
 
 import math
+import random
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
 Box = tuple[slice, ...]
 
-EVERY_QUESTION = ("scan", "series", "box", "mean", "hot", "hot+index")
+DAY, WARM = 24, 300
+
+# The questions that compute a whole answer, with their select lists.
+COMPUTED = {
+    "time mean": "lat, lon, mean(t2m)",
+    "daily max": "date_trunc('day', time), lat, lon, max(t2m)",
+    "diurnal": "hour(time), lat, lon, mean(t2m)",
+    "weighted": "time, mean(t2m - 273.15, cos(radians(lat)))",
+    "warm hours": f"lat, lon, sum(t2m > {WARM})",
+    "p95": "lat, lon, quantile(t2m, 0.95)",
+    "sites": "point, time, t2m",
+}
+EVERY_QUESTION = ("scan", "series", "box", "mean", "hot", "hot+index", *COMPUTED)
 
 
 @dataclass(frozen=True)
@@ -19,6 +32,9 @@ class Axis:
     start: float = 0
     step: float = 1
     kind: Literal["time", "float", "position"] = "position"
+
+    def values(self) -> list[float]:
+        return [self.start + position * self.step for position in range(self.length)]
 
     def literal(self, position: int) -> str:
         value = self.start + position * self.step
@@ -67,6 +83,11 @@ class Store:
         corners = (0.13, 0.45, 0.71), (0.52, 0.50, 0.08), (0.86, 0.42, 0.39)
         return [self.part((t, t + 0.0125), (y, y + 0.028), (x, x + 0.014)) for t, y, x in corners]
 
+    def sites(self) -> list[tuple[int, int]]:
+        """Returns the row and the column of 2,000 places, the same on every run."""
+        pick, (_, rows, columns) = random.Random(0).randrange, self.shape
+        return [(pick(rows), pick(columns)) for _ in range(2000)]
+
     def box(self, question: str) -> Box:
         """Returns the cells that a question is about."""
         everything, y, x = (0, 1), (0.277, 0.277), (0.208, 0.208)
@@ -79,6 +100,8 @@ class Store:
 
     def select(self, question: str) -> list[str]:
         dims = [axis.name for axis in self.axes]
+        if question in COMPUTED:
+            return [COMPUTED[question]]
         if question == "mean":
             return [dims[0], f"mean({self.array})"]
         if question.startswith("hot"):

@@ -13,13 +13,17 @@ Batch = Sequence[NDArray[Any]]
 
 QUICK, SLOW = 0.2, 4.0
 
+# The questions whose last column depends on the order of addition, and by how much. The peers round some to float32.
+TOLERANCE = {"mean": 1e-9, "time mean": 1e-9, "weighted": 1e-6, "diurnal": 1e-6, "p95": 1e-6}
+BUCKETS = 256
+
 
 class Answer(TypedDict):
     """What two readers must agree on."""
 
     rows: int
     digest: int  # of every bit of every row, in any order of rows
-    means: list[float]  # kept out of the digest, since they depend on the order of addition
+    sums: list[float]  # of a column that is not exact, and so not in the digest, by a hash of the other columns
 
 
 def best(run: Callable[[int], float], rounds: int) -> float:
@@ -33,32 +37,34 @@ def best(run: Callable[[int], float], rounds: int) -> float:
     return min(times)
 
 
-def digest(batch: Batch) -> int:
-    """Returns the sum of a 64-bit hash of each row."""
-    columns, total, window = [column.ravel() for column in batch], 0, 1 << 15
-    for start in range(0, columns[0].size, window):
-        state: Any = np.uint64(1)
-        for column in columns:
-            state = state ^ column[start : start + window].astype("f8").view("u8")
-            # A product only moves bits up, and a float64 made of a narrower type has none at the bottom.
-            state ^= state >> 32
-            state *= 0x9E3779B97F4A7C15
-            state ^= state >> 29
-        total += int(state.sum())
-    return total
+def hashes(columns: Batch) -> NDArray[np.uint64]:
+    """Returns a 64-bit hash of each row."""
+    state = np.ones(columns[0].size, np.uint64)
+    for column in columns:
+        state ^= column.astype("f8").view("u8")
+        # A product only moves bits up, and a float64 made of a narrower type has none at the bottom.
+        state ^= state >> 32
+        state *= 0x9E3779B97F4A7C15
+        state ^= state >> 29
+    return state
 
 
 def summarize(question: str, batches: Iterable[Batch]) -> Answer:
-    rows, total, means = 0, 0, []
+    rows, total, sums, window = 0, 0, np.zeros(BUCKETS), 1 << 15
     for batch in batches:
-        if question == "mean":
-            means += batch[-1].tolist()
-        rows += batch[0].size
-        total += digest(batch[:-1] if question == "mean" else batch)
-    return {"rows": rows, "digest": total % 2**64, "means": means}
+        whole = [column.ravel() for column in batch]
+        rows += whole[0].size
+        for start in range(0, whole[0].size, window):
+            columns = [column[start : start + window] for column in whole]
+            hashed = hashes(columns[:-1] if question in TOLERANCE else columns)
+            total += int(hashed.sum())
+            if question in TOLERANCE:
+                sums += np.bincount((hashed % BUCKETS).astype("i8"), columns[-1], BUCKETS)
+    return {"rows": rows, "digest": total % 2**64, "sums": sums.tolist()}
 
 
-def agree(a: Answer, b: Answer) -> bool:
+def agree(question: str, a: Answer, b: Answer) -> bool:
+    tolerance = TOLERANCE.get(question, 0)
     return (a["rows"], a["digest"]) == (b["rows"], b["digest"]) and all(
-        math.isclose(x, y, rel_tol=1e-9) for x, y in zip(a["means"], b["means"], strict=True)
+        math.isclose(x, y, rel_tol=tolerance) for x, y in zip(a["sums"], b["sums"], strict=True)
     )

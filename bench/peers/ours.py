@@ -44,7 +44,16 @@ class Zarrq:
         command = [str(self.programs / "zarrq"), "query", str(self.path), "--select", select, "--format", "arrow"]
         command += ["--where", where] if where else []
         command += [] if question == "hot+index" else ["--no-index"]
+        command += ["--points", str(self.sites_file())] if question == "sites" else []
         return [*command, *flags]
+
+    def sites_file(self) -> Path:
+        path, (_, lat, lon) = self.programs / f"{self.store.name}-sites.csv", self.store.axes
+        if not path.exists():
+            path.write_text(
+                "lat,lon\n" + "".join(f"{lat.literal(y)},{lon.literal(x)}\n" for y, x in self.store.sites())
+            )
+        return path
 
     def build_index(self) -> None:
         command = [str(self.programs / "zarrq"), "index", "build", str(self.path), "--columns", self.store.array]
@@ -85,5 +94,9 @@ class Zarrq:
                 sides = zip(spot, self.store.chunks, self.store.shape, strict=True)
                 spans = ([(at, min(at + c, n)) for at in range(s.start // c * c, s.stop, c)] for s, c, n in sides)
                 boxes.update(product(*spans))
+        if question == "sites":  # likewise, at all times
+            (steps, rows, columns), (_, height, width) = self.store.shape, self.store.chunks
+            corners = {(y - y % height, x - x % width) for y, x in self.store.sites()}
+            boxes = {((0, steps), (y, min(y + height, rows)), (x, min(x + width, columns))) for y, x in corners}
         command = [str(self.programs / "limit"), str(self.path), self.store.array, json.dumps(sorted(boxes))]
         return best(lambda _: float(subprocess.check_output(command)), self.rounds)

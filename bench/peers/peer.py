@@ -10,21 +10,17 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cases import Box, Store, stores
+import computed
+from cases import COMPUTED, Box, Store, stores
 from measure import Answer, Batch, best, summarize
-
-Read = Callable[[Box], NDArray[Any]]
-
-TILE_BYTES = 32 << 20
+from tiles import Read, Tiler
 
 
 def open_tensorstore(store: Store, path: Path) -> Read:
@@ -50,16 +46,6 @@ def open_xarray(store: Store, path: Path) -> Read:
 OPENERS = {"tensorstore": open_tensorstore, "xarray": open_xarray}
 
 
-def tiles(store: Store) -> list[Box]:
-    """Cuts the array into boxes of whole stored objects, large enough to hide the cost of a call."""
-    tile = list(store.shards or store.chunks)
-    for d in reversed(range(len(tile))):
-        fit = TILE_BYTES // (math.prod(tile) * store.cell_bytes)
-        tile[d] = min(tile[d] * max(fit, 1), store.shape[d])
-    spans = ([slice(at, min(at + t, n)) for at in range(0, n, t)] for t, n in zip(tile, store.shape, strict=True))
-    return list(product(*spans))
-
-
 @dataclass(frozen=True)
 class Reader:
     """An open array, and the questions as a NumPy user would answer them."""
@@ -69,11 +55,7 @@ class Reader:
     threads: int
 
     def each_tile(self, work: Callable[[Box], Any]) -> Iterator[Any]:
-        if self.threads == 1:
-            yield from map(work, tiles(self.store))
-            return
-        with ThreadPoolExecutor(self.threads) as pool:
-            yield from pool.map(work, tiles(self.store))
+        return Tiler(self.store, self.threads).map(work)
 
     def unpack(self, stored: NDArray[Any]) -> NDArray[Any]:
         if not self.store.packing:
@@ -113,20 +95,29 @@ class Reader:
         return [[values] if question == "box" else [self.coordinates(0, np.arange(steps)), values]]
 
 
-def ask(open_array: Callable[[], Read], store: Store, question: str, rounds: int) -> tuple[float, Answer]:
+def ask(peer: str, store: Store, path: Path, question: str, rounds: int) -> tuple[float, Answer]:
     batches: list[Batch] = []
 
     def run(attempt: int) -> float:
         # Both peers decode on all cores anyway. Whether more threads gain or lose depends on the store, so try both.
         threads = 1 if attempt % 2 else os.cpu_count() or 1
         start = time.perf_counter()
-        batches[:] = Reader(store, open_array(), threads).answer(question)
+        if question not in COMPUTED:
+            batches[:] = Reader(store, OPENERS[peer](store, path), threads).answer(question)
+        elif peer == "xarray":
+            batches[:] = [[computed.with_xarray(store, path, question)]]
+        else:
+            batches[:] = [[computed.with_numpy(store, OPENERS[peer](store, path), threads, question)]]
         return time.perf_counter() - start
 
+    if question in COMPUTED:
+        run(1)  # numbagg and flox compile on their first call
     seconds = best(run, rounds)
     if question == "scan":
-        reader = Reader(store, open_array(), 1)
+        reader = Reader(store, OPENERS[peer](store, path), 1)
         return seconds, summarize(question, reader.each_tile(lambda box: [reader.values(box)]))
+    if question in COMPUTED:
+        return seconds, summarize(question, [computed.as_rows(store, question, batches[0][0])])
     return seconds, summarize(question, batches)
 
 
@@ -138,15 +129,12 @@ def main() -> None:
     parser.add_argument("rounds", type=int)
     args = parser.parse_args()
     store = stores(args.scale)[args.path.stem]
-
-    def open_array() -> Read:
-        return OPENERS[args.peer](store, args.path)
-
-    open_array()(store.box("point"))  # imports and thread pools are not timed
+    OPENERS[args.peer](store, args.path)(store.box("point"))  # imports and thread pools are not timed
     results: dict[str, tuple[float, Answer]] = {}
     for question in store.questions:
         # Neither peer has an index of values.
-        results[question] = results["hot"] if question == "hot+index" else ask(open_array, store, question, args.rounds)
+        known = results["hot"] if question == "hot+index" else None
+        results[question] = known or ask(args.peer, store, args.path, question, args.rounds)
     print(json.dumps(results))
 
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cases import Store
+from cases import COMPUTED, Store
 
 TIMES = "\N{MULTIPLICATION SIGN}"
 # Colours that stay apart for readers with a colour vision deficiency.
@@ -102,7 +102,9 @@ def markdown(
     setting: str, stored_bytes: dict[Store, int], results: list[Result], data: list[Growth], workers: list[Growth]
 ) -> str:
     sections = ["# zarrq and its peers", setting, stores_table(stored_bytes)]
-    sections += ["## Times", "Milliseconds, from the page cache.", results_table(results), verdict(results)]
+    for title, computes in ("Reading", False), ("Computing", True):
+        if some := [r for r in results if (r.question in COMPUTED) == computes]:
+            sections += [f"## {title}", "Milliseconds, from the page cache.", results_table(some), verdict(some)]
     sections.append("![The same times as a chart](chart.svg)")
     if data:
         rows = ([g.store, g.measure, figure(g.before), figure(g.after), figure(g.after / g.before)] for g in data)

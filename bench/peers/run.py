@@ -10,19 +10,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-INSTALL = "python -m pip install numpy zarr pyarrow xarray tensorstore"
+INSTALL = "python -m pip install numpy zarr pyarrow xarray dask flox numbagg tensorstore"
 
 try:
     import generate
     import ours
     import report
-    from cases import FULL_SIZE, stores
+    from cases import COMPUTED, FULL_SIZE, stores
     from measure import agree
 except ModuleNotFoundError as missing:
     sys.exit(f"{missing}. To install everything: {INSTALL}")
 
 # What each peer needs in its interpreter.
-PEERS = {"tensorstore": ["tensorstore"], "xarray": ["xarray", "zarr"]}
+PEERS = {"tensorstore": ["tensorstore"], "xarray": ["xarray", "zarr", "dask", "flox", "numbagg"]}
 # The stores whose chunks are shallow enough for a tenth of the time steps to be a tenth of the work.
 GROWN = ("maps", "cubes")
 PARALLEL = ("maps", "cubes", "shards")
@@ -51,7 +51,7 @@ def find_peers(args: argparse.Namespace) -> tuple[dict[str, str], list[str]]:
     for peer, packages in PEERS.items():
         chosen = getattr(args, peer)
         python = chosen or sys.executable
-        code = f"import importlib.metadata as m; print(*(f'{{p}} {{m.version(p)}}' for p in {packages}), sep=' on ')"
+        code = f"import importlib.metadata as m; print(*(f'{{p}} {{m.version(p)}}' for p in {packages}), sep=', ')"
         probe = subprocess.run([python, "-c", code], capture_output=True, text=True)
         if probe.returncode == 0:
             pythons[peer] = python
@@ -86,9 +86,9 @@ def compare(zarrq: ours.Zarrq, pythons: dict[str, str], scale: float) -> list[re
         times = {}
         for peer, figures in peers.items():
             times[peer], theirs = figures[question]
-            if not agree(answer, theirs):
+            if not agree(question, answer, theirs):
                 sys.exit(f"{store.name}, {question}: the answers differ\nzarrq: {answer}\n{peer}: {theirs}")
-        work = "scan" if question in ("mean", "hot") else question
+        work = "scan" if question in ("mean", "hot", *COMPUTED) and question != "sites" else question
         if work not in limits:
             limits[work] = zarrq.limit(work)
         seconds, process = zarrq.seconds(question)
@@ -97,11 +97,12 @@ def compare(zarrq: ours.Zarrq, pythons: dict[str, str], scale: float) -> list[re
 
 
 def data_growth(tenth: ours.Zarrq, whole: ours.Zarrq) -> list[report.Growth]:
-    def figures(zarrq: ours.Zarrq) -> tuple[float, ...]:
-        return zarrq.peak_bytes("scan") / 2**20, zarrq.seconds("scan")[0] * 1000, zarrq.seconds("point")[0] * 1000
-
-    measures = "scan, peak MiB", "scan, ms", "point, ms"
-    return [report.Growth(whole.store.name, *row) for row in zip(measures, figures(tenth), figures(whole), strict=True)]
+    rows, name, both = [], whole.store.name, (tenth, whole)
+    for question in ("scan", "time mean", "daily max", "weighted", "point"):
+        rows.append(report.Growth(name, f"{question}, ms", *(zarrq.seconds(question)[0] * 1000 for zarrq in both)))
+        if question != "point":
+            rows.append(report.Growth(name, f"{question}, peak MiB", *(z.peak_bytes(question) / 2**20 for z in both)))
+    return rows
 
 
 def worker_growth(zarrq: ours.Zarrq) -> report.Growth:

@@ -15,12 +15,21 @@ func Compare(b *testing.B, plain, ours func()) {
 
 // CompareCosts is [Compare] for functions that measure their own time.
 func CompareCosts(b *testing.B, plain, ours func() time.Duration) {
+	b.ReportMetric(medianRatio(b, plain, ours), "x-faster")
+}
+
+// Cost runs job and base in turn, and reports the median of how many times as long job takes.
+func Cost(b *testing.B, unit string, base, job func()) {
+	b.ReportMetric(medianRatio(b, timed(job), timed(base)), unit)
+}
+
+func medianRatio(b *testing.B, over, under func() time.Duration) float64 {
 	var ratios []float64
 	for b.Loop() {
-		ratios = append(ratios, float64(plain())/float64(max(ours(), 1)))
+		ratios = append(ratios, float64(over())/float64(max(under(), 1)))
 	}
 	slices.Sort(ratios)
-	b.ReportMetric(ratios[len(ratios)/2], "x-faster")
+	return ratios[len(ratios)/2]
 }
 
 func timed(f func()) func() time.Duration {
