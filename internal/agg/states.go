@@ -67,6 +67,9 @@ func resized[T any](s []T, n int) []T {
 	old := len(s)
 	if n > cap(s) { // doubling, since append's small steps leave much garbage
 		const least = 16 // which keeps the smallest buffers aligned
+		if old == 0 {
+			return pool.Zeros[T](max(n, least))[:n]
+		}
 		return append(make([]T, 0, max(n, 2*old, least)), s...)[:n]
 	}
 	s = s[:n]

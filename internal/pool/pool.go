@@ -62,6 +62,13 @@ func aligned(n int) []byte {
 	return b[skip : skip+n : skip+n]
 }
 
+// Zeros is make([]T, n) for a caller that will write to most of it. It is not for [Put].
+func Zeros[T any](n int) []T {
+	s := make([]T, n)
+	mapLarge(Bytes(s))
+	return s
+}
+
 // Allocator is an Arrow memory.Allocator on the pool. It does not zero what
 // it hands out, so it is no allocator for Arrow's builders.
 type Allocator struct{}

@@ -3,3 +3,5 @@
 package pool
 
 func populate([]byte) {}
+
+func mapLarge([]byte) {}
