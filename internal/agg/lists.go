@@ -1,6 +1,10 @@
 package agg
 
 import (
+	"math"
+	"slices"
+	"unsafe"
+
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/internal/vec"
@@ -33,14 +37,16 @@ func (s *Spec) NewLists(input int) Lists {
 	}[s.Inputs[input]](s, input)
 }
 
-// In lists, value k of a slot is at slot*slotStride + k*valueStride. One of the strides is 1, so that a chunk's rows are written in order.
+// Neighbouring slots form a block, which holds the first value of each, then the second of each, and so on. So a map
+// is written a cache line at a time, and a block is sorted with vector instructions. Otherwise a slot is a block by itself.
 type lists[T kernel.Number] struct {
 	spec  *Spec
 	calls []int
 
-	values                            []T
-	lengths                           []int32
-	capacity, slotStride, valueStride int
+	values   []T
+	lengths  []int32
+	capacity int
+	width    int // of every block but the last; 1 or kernel.Columns
 }
 
 func newLists[T kernel.Number](s *Spec, input int) Lists {
@@ -56,16 +62,26 @@ func newLists[T kernel.Number](s *Spec, input int) Lists {
 func (l *lists[T]) Reset(slots, capacity int, across bool) {
 	if l.lengths = resized(l.lengths[:0], slots); len(l.values) < slots*capacity {
 		l.values = nil // for the collector to take, should it run now
-		l.values = make([]T, slots*capacity)
+		l.values = pool.Zeros[T](slots * capacity)
 	}
-	if l.capacity, l.slotStride, l.valueStride = capacity, capacity, 1; across {
-		l.slotStride, l.valueStride = 1, slots
+	if l.capacity, l.width = capacity, 1; across {
+		l.width = kernel.Columns
 	}
+}
+
+// block returns the first slot and the number of slots of the block that holds a slot.
+func (l *lists[T]) block(slot int) (first, width int) {
+	first = slot &^ (l.width - 1)
+	return first, min(l.width, len(l.lengths)-first)
 }
 
 func (l *lists[T]) Add(v *vec.Vector, segs []vec.Segment) {
 	all, in := vec.Values[T](v), rows{valid: v.Valid}
 	for _, seg := range segs {
+		if v.Valid == nil {
+			l.add(all[seg.Row:][:seg.Len], seg.At, seg.Step)
+			continue
+		}
 		for part := range in.present(seg) {
 			l.add(all[part.Row:][:part.Len], part.At, part.Step)
 		}
@@ -73,79 +89,88 @@ func (l *lists[T]) Add(v *vec.Vector, segs []vec.Segment) {
 }
 
 func (l *lists[T]) add(values []T, slot, step int) {
-	if step == 0 && l.valueStride == 1 {
-		l.lengths[slot] += int32(copy(l.values[slot*l.slotStride+int(l.lengths[slot]):], values))
+	const columns = kernel.Columns
+	if step == 0 && l.width == 1 {
+		l.lengths[slot] += int32(copy(l.values[slot*l.capacity+int(l.lengths[slot]):], values))
 		return
 	}
-	if step == 1 && l.slotStride == 1 {
-		// Neighbours that are equally long, as all are in a map without gaps, take their values in one copy.
-		for lengths := l.lengths[slot:][:len(values)]; len(lengths) > 0; {
-			length, n := lengths[0], 0
-			for ; n < len(lengths) && lengths[n] == length; n++ {
-				lengths[n]++
-			}
-			copy(l.values[slot+int(length)*l.valueStride:], values[:n])
-			slot, values, lengths = slot+n, values[n:], lengths[n:]
+	for len(values) > 0 {
+		first, width := l.block(slot)
+		at := first*l.capacity + int(l.lengths[slot])*width + slot - first
+		if step == 1 && slot == first && width == columns && len(values) >= columns && growAlike((*[columns]int32)(l.lengths[slot:])) {
+			row := [columns]T(values) // by way of a local, which cannot overlap, the copy needs no call
+			*(*[columns]T)(l.values[at:]) = row
+			slot, values = slot+columns, values[columns:]
+			continue
 		}
-		return
-	}
-	for _, x := range values {
-		l.values[slot*l.slotStride+int(l.lengths[slot])*l.valueStride] = x
+		l.values[at] = values[0]
 		l.lengths[slot]++
-		slot += step
+		slot, values = slot+step, values[1:]
 	}
+}
+
+// growAlike adds one to each length if all are equal, as they are in a map without gaps.
+func growAlike(lengths *[kernel.Columns]int32) bool {
+	p := (*[kernel.Columns / 2]uint64)(unsafe.Pointer(lengths)) // in pairs
+	pair := uint64(lengths[0]) * (1<<32 + 1)
+	if (p[0]^pair)|(p[1]^pair)|(p[2]^pair)|(p[3]^pair)|(p[4]^pair)|(p[5]^pair)|(p[6]^pair)|(p[7]^pair) != 0 {
+		return false
+	}
+	pair += 1<<32 + 1
+	p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7] = pair, pair, pair, pair, pair, pair, pair, pair
+	return true
 }
 
 func (l *lists[T]) Results(results []vec.Vector, segs []vec.Segment) {
-	// Slots that lie across are copied out a few at a time, so that each cache line is read once.
-	const cached, mostWidth = 32 << 10, 64
-	width := min(max(cached/l.capacity, 1), mostWidth)
-	var block []T
-	if l.valueStride != 1 {
-		scratch := pool.Get(width * l.capacity * len(pool.Bytes(l.values[:1])))
-		defer pool.Put(scratch)
-		block = pool.As[T](scratch)
+	// Sorting a block gives all of its slots for about the cost of selecting from four, unless it outgrows the cache.
+	const mostSorted, leastWanted = 16 << 10, 4
+	sorts, room := l.width > 1 && l.capacity <= mostSorted && kernel.SortsColumns[T](), l.capacity
+	if sorts {
+		room *= l.width
+	} else if l.width == 1 {
+		room = 0
 	}
-	values := new(numbers[T])
+	scratch := pool.Get(room * int(unsafe.Sizeof(l.values[0])))
+	defer pool.Put(scratch)
+	copied, sortedBlock := pool.As[T](scratch), -1
+	unsorted, inOrder := new(numbers[T]), new(sortedColumn[T])
 	for _, seg := range segs {
-		for first := 0; first < seg.Len; first += width {
-			n, start := min(width, seg.Len-first), seg.At+first*seg.Step
-			if block != nil {
-				l.transpose(block, start, seg.Step, n)
+		for i := range seg.Len {
+			slot := seg.At + i*seg.Step
+			first, width := l.block(slot)
+			block, n := l.values[first*l.capacity:], int(l.lengths[slot])
+			if first != sortedBlock && sorts && width == l.width && seg.Step*seg.Step == 1 && seg.Len-i >= leastWanted {
+				sortBlock(copied, block, l.lengths[first:][:width])
+				sortedBlock = first
 			}
-			for i := range n {
-				slot := start + i*seg.Step
-				if block != nil {
-					*values = block[i*l.capacity:][:l.lengths[slot]]
-				} else {
-					*values = l.values[slot*l.slotStride:][:l.lengths[slot]]
+			switch {
+			case first == sortedBlock:
+				*inOrder = sortedColumn[T]{copied[slot-first:], n}
+				l.finish(results, seg.Row+i, inOrder)
+				continue
+			case width == 1:
+				*unsorted = block[:n]
+			default:
+				*unsorted, sortedBlock = copied[:n], -1
+				for k := range n {
+					copied[k] = block[k*width+slot-first]
 				}
-				l.finish(results, seg.Row+first+i, values)
 			}
+			l.finish(results, seg.Row+i, unsorted)
 		}
 	}
 }
 
-// transpose copies the values of n slots into block, each slot's together.
-func (l *lists[T]) transpose(block []T, start, step, n int) {
-	longest := 0
-	for i := range n {
-		longest = max(longest, int(l.lengths[start+i*step]))
-	}
-	capacity := l.capacity
-	for k := range longest {
-		row, to := l.values[k*l.valueStride:], k
-		if step == 1 {
-			for _, x := range row[start:][:n] {
-				block[to] = x
-				to += capacity
-			}
-			continue
-		}
-		for i := range n {
-			block[to+i*capacity] = row[start+i*step]
+// sortBlock works on a copy, since another goroutine may want other slots of the block.
+func sortBlock[T kernel.Number](dst, block []T, lengths []int32) {
+	longest := int(slices.Max(lengths))
+	dst = dst[:copy(dst, block[:longest*len(lengths)])]
+	for column, n := range lengths {
+		for k := int(n); k < longest; k++ {
+			dst[k*len(lengths)+column] = T(math.Inf(1))
 		}
 	}
+	kernel.SortColumns(dst)
 }
 
 func (l *lists[T]) finish(results []vec.Vector, row int, values sample) {

@@ -7,6 +7,28 @@ import (
 	"github.com/zarrq/zarrq/internal/kernel"
 )
 
+// A sortedColumn is a sample of n values in ascending order, kernel.Columns apart.
+type sortedColumn[T kernel.Number] struct {
+	values []T
+	n      int
+}
+
+func (s *sortedColumn[T]) len() int { return s.n }
+
+func (s *sortedColumn[T]) at(k int) T { return s.values[min(k, s.n-1)*kernel.Columns] }
+
+func (s *sortedColumn[T]) neighbours(k int) (at, next float64) {
+	return float64(s.at(k)), float64(s.at(k + 1))
+}
+
+func (s *sortedColumn[T]) distinct() int {
+	n := 1
+	for k := 1; k < s.n; k++ {
+		n += one(s.at(k) != s.at(k-1))
+	}
+	return n
+}
+
 // numbers is a sample that holds no NaN.
 type numbers[T kernel.Number] []T
 

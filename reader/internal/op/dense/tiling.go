@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// preferredSlots is the size of a tile where cuts cost nothing: its states stay in the processor's cache, and leave early.
-	preferredSlots = 128 << 10
+	// Where cuts cost nothing, a tile is within both of these: its states stay in the processor's cache, and leave early.
+	preferredSlots, preferredBytes = 128 << 10, 8 << 20
 	// leastTileBytes is what a tile may take, however small the budget.
 	leastTileBytes = 1 << 20
 	// Sorting the result costs about as much as sortPasses more readings of each chunk, and
@@ -135,7 +135,8 @@ func (s *Space) Tile(spec *agg.Spec, room int64, lists bool) (t Tiling, ok bool)
 	if inOrder.InOrder, inOrder.room, byChunks.room = !s.interleaved, room, room/2; s.interleaved {
 		inOrder.room /= 2
 	}
-	inOrder.cut(s, s.extentsInOrder)
+	preferred := int(min(preferredSlots, preferredBytes/t.slotBytes))
+	inOrder.cut(s, func(slots int) (want, most []int) { return s.extentsInOrder(preferred, slots) })
 	if t = inOrder; t.Passes > 1+sortPasses || !t.InOrder {
 		if byChunks.cut(s, s.extentsOfChunks); byChunks.Passes+sortPasses < t.Passes || !t.InOrder && byChunks.Passes < t.Passes {
 			t = byChunks
@@ -154,13 +155,13 @@ func (t *Tiling) cut(s *Space, extents func(slots int) (want, most []int)) {
 }
 
 // extentsInOrder takes one key along the first dimensions, a range along the next, and all along the rest.
-func (s *Space) extentsInOrder(slots int) (want, most []int) {
+func (s *Space) extentsInOrder(preferred, slots int) (want, most []int) {
 	want, most = make([]int, len(s.dims)), make([]int, len(s.dims))
 	rest := 1
 	for i := len(s.dims) - 1; i >= 0; i-- {
 		count := max(s.dims[i].count, 1)
 		if want[i], most[i] = count, count; i == 0 || count > slots/rest {
-			want[i], most[i] = preferredSlots/rest, slots/rest
+			want[i], most[i] = preferred/rest, slots/rest
 			break
 		}
 		rest *= count
