@@ -1,4 +1,4 @@
-"""Builds and runs the zarrq command and the decode limit."""
+"""Builds and runs the zarrq command, the library in a warm process, and the decode limit."""
 
 import json
 import subprocess
@@ -27,7 +27,8 @@ sys.exit(status != 0)
 
 
 def build(folder: Path) -> None:
-    subprocess.run(["go", "build", "-o", f"{folder}/", "./cmd/zarrq", "./bench/peers/limit"], cwd=ROOT, check=True)
+    programs = "./cmd/zarrq", "./bench/peers/limit", "./bench/peers/warm"
+    subprocess.run(["go", "build", "-o", f"{folder}/", *programs], cwd=ROOT, check=True)
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Zarrq:
             return float(json.loads(stats.read_text())["elapsed_ms"]) / 1000
 
         return best(run, self.rounds), min(whole)
+
+    def warm(self, question: str) -> float:
+        """Returns the time from before opening the store to the last row, in a process that has done so before."""
+        query = ",".join(self.store.select(question)), self.store.where(question)
+        return float(subprocess.check_output([self.programs / "warm", self.path, *query]))
 
     def peak_bytes(self, question: str) -> int:
         return int(subprocess.check_output([sys.executable, "-I", "-S", "-c", PEAK_MEMORY, *self.command(question)]))

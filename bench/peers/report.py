@@ -21,6 +21,7 @@ class Result:
     rows: int
     zarrq: float
     process: float
+    warm: float | None
     limit: float
     peers: dict[str, float]
 
@@ -69,7 +70,7 @@ def stores_table(stored_bytes: dict[Store, int]) -> str:
 
 
 def results_table(results: list[Result]) -> str:
-    peers = list(results[0].peers)
+    peers, warm = list(results[0].peers), any(r.warm for r in results)
     header = ["Store", "Question", "Rows", *peers, "zarrq", *["Speed-up"] * bool(peers)]
     rows = (
         [
@@ -81,10 +82,11 @@ def results_table(results: list[Result]) -> str:
             figure(r.limit * 1000),
             figure(r.zarrq / r.limit),
             figure(r.process * 1000),
+            *[figure(r.warm * 1000) if r.warm else ""] * warm,
         ]
         for r in results
     )
-    return table([*header, "Limit", "zarrq / limit", "Whole process"], rows)
+    return table([*header, "Limit", "zarrq / limit", "Whole process", *["Warm"] * warm], rows)
 
 
 def verdict(results: list[Result]) -> str:

@@ -92,7 +92,9 @@ def compare(zarrq: ours.Zarrq, pythons: dict[str, str], scale: float) -> list[re
         if work not in limits:
             limits[work] = zarrq.limit(work)
         seconds, process = zarrq.seconds(question)
-        results.append(report.Result(store.name, question, answer["rows"], seconds, process, limits[work], times))
+        warm = zarrq.warm(question) if question in ("series", "box") else None
+        rows, limit = answer["rows"], limits[work]
+        results.append(report.Result(store.name, question, rows, seconds, process, warm, limit, times))
     return results
 
 
