@@ -2,6 +2,7 @@ package pageindex
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/google/btree"
 
+	"github.com/zarrq/zarrq/internal/pool"
 	"github.com/zarrq/zarrq/pageindex/internal/keys"
 )
 
@@ -20,7 +22,8 @@ type Spec struct {
 	// Type is the type of the values. It must be flat and have an order.
 	Type arrow.DataType
 	// PageSize is the rows of a page of kind [Values], at most 1,048,576. Zero
-	// means 4096 or, in an update, that of the index. [Chunks] ignores it.
+	// means 4096 or, in an update, that of the index. For kind [Tiles] it is the
+	// ids of a tile, with the same limit, and zero means 65,536. Other kinds ignore it.
 	PageSize int
 	// Meta is stored with the segment, and means nothing to this package.
 	Meta []byte
@@ -29,10 +32,11 @@ type Spec struct {
 // A Builder gathers the parts of a new segment. [Writer.Replace] or
 // [Writer.Update] uses it up, whether or not they succeed.
 type Builder struct {
-	w    *Writer
-	spec Spec
-	typ  *keys.Type
-	rows rowSorter // nil for kind Chunks
+	w       *Writer
+	spec    Spec
+	typ     *keys.Type
+	rows    rowSorter    // of kind Values
+	bitmaps *bitmapStore // of kind Bitmap
 
 	adding sync.RWMutex // held for reading by each Add
 	mu     sync.Mutex
@@ -45,6 +49,10 @@ type newPart struct {
 	key    string
 	stamp  uint64
 	number uint32 // in its builder, by arrival, or in its old segment
+
+	old     *segment // nil if it is new, and has one of the next two
+	tiles   []tile
+	bitmaps *partBitmaps
 }
 
 var errUsed = errors.New("the builder has been used up")
@@ -62,7 +70,7 @@ func (w *Writer) NewSegment(spec Spec) (*Builder, error) {
 	if _, err := spec.Kind.MarshalText(); err != nil {
 		return nil, err
 	}
-	if spec.Kind == Chunks {
+	if spec.Kind == Chunks || spec.Kind == Bitmap {
 		spec.PageSize = 0
 	} else if spec.PageSize < 0 || spec.PageSize > maxPageSize {
 		return nil, fmt.Errorf("page size %d is not between 1 and %d", spec.PageSize, maxPageSize)
@@ -72,8 +80,13 @@ func (w *Writer) NewSegment(spec Spec) (*Builder, error) {
 	}
 	spec.Meta = bytes.Clone(spec.Meta)
 	b := &Builder{w: w, spec: spec, typ: t, parts: btree.NewG(32, func(a, b *newPart) bool { return a.key < b.key })}
-	if spec.Kind == Values {
+	switch spec.Kind {
+	case Values:
 		b.rows = newSorter(w, t)
+	case Tiles:
+		b.spec.PageSize = cmp.Or(spec.PageSize, defaultTileSize)
+	case Bitmap:
+		b.bitmaps = newBitmapStore(w)
 	}
 	return b, nil
 }
@@ -85,20 +98,74 @@ func (w *Writer) NewSegment(spec Spec) (*Builder, error) {
 // Calls may be concurrent, and in any order. A part may come in several
 // calls, all with one stamp, up to 2^32-1 rows. An empty array adds the part
 // and no row. After an error the builder lacks rows, so every later use fails.
+// Kind [Bitmap] takes no id twice in a part, and fails with [ErrTooManyValues].
 func (b *Builder) Add(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32) error {
-	return b.addOrFail(ctx, key, stamp, values, ids, 1)
+	var ranges []Range
+	if b.spec.Kind.pagesInParts() {
+		for _, id := range ids {
+			ranges = appendRange(ranges, Range{id, id})
+		}
+	}
+	return b.adds(ctx, values, int64(len(ids)), func() error { return b.add(ctx, key, stamp, values, ids, ranges) })
+}
+
+// AddRanges is [Builder.Add] for rows whose ids are those of the ranges, one after another.
+func (b *Builder) AddRanges(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ranges []Range) error {
+	var count int64
+	for _, r := range ranges {
+		count += max(r.Len(), 0)
+	}
+	return b.adds(ctx, values, count, func() error {
+		var ids []uint32
+		if b.rows != nil {
+			room := pool.Get(4 * values.Len())
+			defer pool.Put(room)
+			ids = pool.As[uint32](room)[:0]
+		}
+		for _, r := range ranges {
+			if r.First > r.Last {
+				return fmt.Errorf("the range of ids from %d to %d is reversed", r.First, r.Last)
+			} else if b.rows != nil {
+				ids = appendIDs(ids, r.First, int(r.Len()))
+			}
+		}
+		return b.add(ctx, key, stamp, values, ids, ranges)
+	})
 }
 
 // AddRepeated is [Builder.Add] for rows that each come so many times over, in no more time.
-// It fails for kind [Values], whose pages hold every row with its id.
+// It serves only kind [Chunks], since the others need the id of every row.
 func (b *Builder) AddRepeated(ctx context.Context, key []byte, stamp uint64, values arrow.Array, times uint32) error {
-	return b.addOrFail(ctx, key, stamp, values, nil, int64(times))
+	return b.adds(ctx, values, 0, func() error {
+		in := b.typ.Input(values)
+		p := &newPart{Summary: in.Summary(), key: string(key), stamp: stamp}
+		if times > 0 && p.Rows > int64(math.MaxUint32/times) {
+			return errTooManyRows(p.key)
+		}
+		p.Rows, p.Nulls = p.Rows*int64(times), p.Nulls*int64(times)
+		_, err := b.record(p)
+		return err
+	})
 }
 
-func (b *Builder) addOrFail(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32, times int64) error {
+// adds runs add, if values with so many ids can be added, and remembers a failure.
+func (b *Builder) adds(ctx context.Context, values arrow.Array, ids int64, add func() error) (err error) {
 	b.adding.RLock()
 	defer b.adding.RUnlock()
-	err := b.add(ctx, key, stamp, values, ids, times)
+	switch {
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case b.w.closed.Load():
+		err = errClosed
+	case values == nil:
+		err = errors.New("no array of values is given")
+	case !arrow.TypeEqual(values.DataType(), b.spec.Type):
+		err = fmt.Errorf("%w: values of %s for a segment of %s", ErrType, values.DataType(), b.spec.Type)
+	case b.spec.Kind != Chunks && ids != int64(values.Len()):
+		err = fmt.Errorf("%d ids for %d values", ids, values.Len())
+	default:
+		err = add()
+	}
 	if err != nil {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -109,52 +176,52 @@ func (b *Builder) addOrFail(ctx context.Context, key []byte, stamp uint64, value
 	return err
 }
 
-func (b *Builder) add(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32, times int64) error {
+// add takes the ids as a list for kind Values, and otherwise as ranges.
+func (b *Builder) add(ctx context.Context, key []byte, stamp uint64, values arrow.Array, ids []uint32, ranges []Range) error {
+	in, p := b.typ.Input(values), &newPart{key: string(key), stamp: stamp}
+	if b.spec.Kind == Tiles {
+		p.tiles = cutTiles(b.typ, values, ranges, uint32(b.spec.PageSize))
+		for _, t := range p.tiles {
+			p.Add(t.summary)
+		}
+	} else {
+		p.Summary = in.Summary()
+	}
+	p, err := b.record(p)
 	switch {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case b.w.closed.Load():
-		return errClosed
-	case values == nil:
-		return errors.New("no array of values is given")
-	case !arrow.TypeEqual(values.DataType(), b.spec.Type):
-		return fmt.Errorf("%w: values of %s for a segment of %s", ErrType, values.DataType(), b.spec.Type)
-	case b.rows != nil && len(ids) != values.Len():
-		return fmt.Errorf("%d ids for %d values", len(ids), values.Len())
-	}
-	in := b.typ.Input(values)
-	summary := in.Summary()
-	if times > 0 && summary.Rows > math.MaxUint32/times {
-		return errTooManyRows(string(key))
-	}
-	summary.Rows, summary.Nulls = summary.Rows*times, summary.Nulls*times
-	number, err := b.record(&newPart{Summary: summary, key: string(key), stamp: stamp})
-	if err != nil || b.rows == nil {
+	case err != nil:
 		return err
+	case b.rows != nil:
+		return b.rows.add(ctx, p.number, &in, ids)
+	case b.bitmaps != nil:
+		return b.bitmaps.add(p.bitmaps, &in, ranges)
 	}
-	return b.rows.add(ctx, number, &in, ids)
+	return nil
 }
 
-// record adds p to the part with its key, and returns that part's number.
-func (b *Builder) record(p *newPart) (uint32, error) {
+// record adds p to the part with its key, and returns that part.
+func (b *Builder) record(p *newPart) (*newPart, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.err != nil {
-		return 0, b.err
+		return nil, b.err
 	}
 	if known, ok := b.parts.Get(p); !ok {
-		p.number = uint32(b.parts.Len())
+		if p.number = uint32(b.parts.Len()); b.bitmaps != nil {
+			p.bitmaps = new(partBitmaps)
+		}
 		b.parts.ReplaceOrInsert(p)
 	} else if known.stamp == p.stamp {
 		known.Add(p.Summary)
+		known.tiles = append(known.tiles, p.tiles...)
 		p = known
 	} else {
-		return 0, fmt.Errorf("part %.40q came with two stamps", p.key)
+		return nil, fmt.Errorf("part %.40q came with two stamps", p.key)
 	}
 	if p.Rows > math.MaxUint32 {
-		return 0, errTooManyRows(p.key)
+		return nil, errTooManyRows(p.key)
 	}
-	return p.number, nil
+	return p, nil
 }
 
 // take ends the adding, and returns the parts in the order of their keys.
@@ -181,5 +248,8 @@ func (b *Builder) take() ([]*newPart, error) {
 func (b *Builder) discard() {
 	if b.rows != nil {
 		b.rows.discard()
+	}
+	if b.bitmaps != nil {
+		b.bitmaps.discard()
 	}
 }

@@ -86,7 +86,7 @@ func (c *Catalog) with(m manifest, raw []byte) *Catalog {
 	return next
 }
 
-// Names returns the names of the indexes, in ascending order.
+// Names returns the names of the indexes, in ascending order, also of those whose kind is unknown.
 func (c *Catalog) Names() []string {
 	names := make([]string, len(c.manifest.Indexes))
 	for i, x := range c.manifest.Indexes {
@@ -101,18 +101,50 @@ func (c *Catalog) find(name string) (int, bool) {
 	})
 }
 
+// entry returns that of an index of a known kind.
+func (c *Catalog) entry(name string) (*indexEntry, error) {
+	i, err := c.place(name)
+	if err != nil {
+		return nil, err
+	}
+	if c.manifest.Indexes[i].foreign != nil {
+		return nil, fmt.Errorf("%w: this program does not know the kind of the index of %q", ErrVersion, name)
+	}
+	return &c.manifest.Indexes[i], nil
+}
+
+// place is find for an index that must exist.
+func (c *Catalog) place(name string) (int, error) {
+	i, ok := c.find(name)
+	if ok {
+		return i, nil
+	}
+	if c.damage != nil {
+		return 0, c.damage
+	}
+	return 0, fmt.Errorf("%w of %q", ErrNoIndex, name)
+}
+
+// Kind returns the kind of the index of this name, and reads nothing. It fails
+// with [ErrNoIndex], or with [ErrVersion] if only a later release knows the kind.
+// A [Writer] keeps such an index as it is, unless told to replace or drop it.
+func (c *Catalog) Kind(name string) (Kind, error) {
+	entry, err := c.entry(name)
+	if err != nil {
+		return 0, err
+	}
+	return entry.Kind, nil
+}
+
 // Index returns the index of this name. The first call to succeed loads the
 // lookups and part tables of its segments, in parallel, and no page. It fails
 // with [ErrNoIndex], [ErrDamaged], [ErrVersion], [ErrReplaced] or an error of the files.
 func (c *Catalog) Index(ctx context.Context, name string) (*Index, error) {
-	i, ok := c.find(name)
-	if !ok {
-		if c.damage != nil {
-			return nil, c.damage
-		}
-		return nil, fmt.Errorf("%w of %q", ErrNoIndex, name)
+	entry, err := c.entry(name)
+	if err != nil {
+		return nil, err
 	}
-	entry := &c.manifest.Indexes[i]
+	i, _ := c.find(name)
 	x, err := c.indexes[i].get(ctx, func() (*Index, error) {
 		segments := make([]*segment, len(entry.Segments))
 		err := inParallel(ctx, len(segments), func(ctx context.Context, i int) (err error) {

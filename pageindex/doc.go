@@ -9,12 +9,16 @@
 // and a uint32 id. A search gives each part a [Verdict]: none, some or all of
 // its rows match. Whether a part still has its stamp is for the caller to check.
 //
-// An index is of one of two kinds. [Chunks] keeps the least and greatest value
+// An index is of one of four kinds. [Chunks] keeps the least and greatest value
 // and the null count of each part. It is tiny, and prunes values that vary
 // smoothly. [Values] also keeps every value with its part and id, sorted and
 // cut into compressed pages. It finds the very rows, however they are scattered.
+// [Tiles] keeps bounds for each run of ids within a part, for parts so large that
+// each spans nearly all values. [Bitmap] keeps the ids of each distinct value of
+// each part, for columns of few values. With those two, [Index.Pages] lists the
+// pages of a part.
 //
-// Either way a [Lookup], one Arrow record batch, says which pages can match.
+// In each kind a [Lookup], one Arrow record batch, says which pages can match.
 // Searches bisect that batch where it lies, so loading builds nothing.
 //
 // # Segments

@@ -13,13 +13,16 @@ var (
 	ErrNoIndex = errors.New("no index")
 	// ErrDamaged means that a file is missing, fails its checksum or is malformed.
 	ErrDamaged = errors.New("the index is damaged")
-	// ErrVersion means that the files are of a newer format than this package reads.
+	// ErrVersion means that the files are of a newer format, or an index of a newer kind, than this package reads.
 	ErrVersion = errors.New("the index has a newer format")
 	// ErrReplaced means that a writer has removed files that a [Catalog] names.
 	// Call [Catalog.Refresh] and try again.
 	ErrReplaced = errors.New("the index has been replaced")
 	// ErrLocked means that another [Writer] has the folder.
 	ErrLocked = errors.New("another writer has locked the index")
+	// ErrTooManyValues means that a column does not suit kind [Bitmap]: it has
+	// over 65,536 distinct values, or too many of them in too many parts for the memory.
+	ErrTooManyValues = errors.New("the column has too many distinct values for a bitmap")
 	// ErrType means that a type is nested or has no order, that a value or an
 	// array does not suit an index's type, or that segments differ in type or kind.
 	ErrType = keys.ErrType

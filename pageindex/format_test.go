@@ -113,7 +113,7 @@ func mergeAll[K pages.Key](t *testing.T, x *Index) error {
 	if err != nil {
 		return err
 	}
-	if _, _, err := encodeParts(x.typ, parts); err != nil {
+	if _, _, err := encodeParts(x.typ, parts, nil); err != nil {
 		return err
 	}
 	var sources []pages.Source[K]

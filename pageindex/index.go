@@ -39,7 +39,7 @@ func (x *Index) Kind() Kind { return x.entry.Kind }
 // Type returns the type of the values.
 func (x *Index) Type() arrow.DataType { return x.typ.Arrow }
 
-// PageSize returns the rows of a full page in the newest segment, or 0 for kind [Chunks].
+// PageSize returns the rows of a full page in the newest segment, or 0 for the kinds [Chunks] and [Bitmap].
 func (x *Index) PageSize() int { return x.entry.PageSize }
 
 // A Segment describes one immutable piece of an [Index].

@@ -158,6 +158,15 @@ func encodeLookup(t *keys.Type, lo, hi []keys.Key, nullCount, pageIdx []uint32, 
 	return batchfile.Write(slices.Concat(lookupColumns, names), append(columns, more...))
 }
 
+// summary returns what a row says of a page that has so many rows.
+func (l *Lookup) summary(row int, rows uint32) keys.Summary {
+	sum := keys.Summary{Rows: int64(rows), Nulls: int64(l.nullCount[row])}
+	if sum.HasValues() {
+		sum.Min, sum.Max = l.min.Key(row), l.max.Key(row)
+	}
+	return sum
+}
+
 // MarshalBinary returns the lookup as an Arrow IPC file.
 func (l *Lookup) MarshalBinary() ([]byte, error) { return bytes.Clone(l.file), nil }
 

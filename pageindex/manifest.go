@@ -22,7 +22,7 @@ const (
 	segmentPrefix = "seg-"
 	tempPrefix    = "tmp-"
 
-	formatVersion = 1
+	formatVersion = 2 // the newest
 	maxManifest   = 256 << 20
 )
 
@@ -35,6 +35,48 @@ type indexEntry struct {
 	Kind     Kind           `json:"kind"`
 	PageSize int            `json:"page_size,omitempty"`
 	Segments []segmentEntry `json:"segments"` // oldest first
+
+	// foreign is the stored entry if its kind is unknown. Of its segments only the folders are then set.
+	foreign json.RawMessage
+}
+
+// knownEntry is an indexEntry without its methods.
+type knownEntry indexEntry
+
+func (x indexEntry) MarshalJSON() ([]byte, error) {
+	if x.foreign != nil {
+		return x.foreign, nil
+	}
+	return json.Marshal(knownEntry(x))
+}
+
+func (x *indexEntry) UnmarshalJSON(data []byte) error {
+	var common struct {
+		Name, Kind string
+		Segments   []struct{ Folder string }
+	}
+	if err := json.Unmarshal(data, &common); err != nil {
+		return err
+	}
+	if _, err := ParseKind(common.Kind); err == nil || common.Kind == "" {
+		return json.Unmarshal(data, (*knownEntry)(x))
+	}
+	*x = indexEntry{Name: common.Name, foreign: bytes.Clone(data)}
+	for _, s := range common.Segments {
+		x.Segments = append(x.Segments, segmentEntry{segmentFiles: segmentFiles{Folder: s.Folder}})
+	}
+	return nil
+}
+
+// version returns the oldest format that has every kind of m. A reader of
+// format 1 takes any other kind for damage, and would write over the folder.
+func (m manifest) version() int {
+	for _, x := range m.Indexes {
+		if x.foreign != nil || x.Kind.pagesInParts() {
+			return 2
+		}
+	}
+	return 1
 }
 
 type segmentEntry struct {
@@ -81,7 +123,7 @@ func (m manifest) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := seal(fmt.Appendf(nil, "%d\n%s\n", formatVersion, body))
+	data := seal(fmt.Appendf(nil, "%d\n%s\n", m.version(), body))
 	if len(data) > maxManifest {
 		return nil, fmt.Errorf("the manifest would take %d bytes, over the limit of %d", len(data), maxManifest)
 	}
@@ -96,7 +138,7 @@ func decodeManifest(data []byte) (m manifest, err error) {
 	switch version, _ := strconv.Atoi(string(line)); {
 	case version > formatVersion:
 		return m, fmt.Errorf("%w: version %d, and this program reads %d", ErrVersion, version, formatVersion)
-	case version != formatVersion:
+	case version < 1:
 		return m, damaged("%s has no format version", manifestFile)
 	}
 	if err := json.Unmarshal(body, &m); err != nil {
@@ -104,12 +146,12 @@ func decodeManifest(data []byte) (m manifest, err error) {
 	}
 	folders := map[string]bool{}
 	for i, x := range m.Indexes {
-		if i > 0 && x.Name <= m.Indexes[i-1].Name || len(x.Segments) == 0 || x.PageSize < 0 || x.PageSize > maxPageSize {
+		if i > 0 && x.Name <= m.Indexes[i-1].Name || len(x.Segments) == 0 && x.foreign == nil || x.PageSize < 0 || x.PageSize > maxPageSize {
 			return m, damaged("%s: bad entry for %.40q", manifestFile, x.Name)
 		}
 		for _, s := range x.Segments {
-			if !isOurs(s.Folder, segmentPrefix) || folders[s.Folder] ||
-				s.Lookup.Size <= 0 || s.Parts.Size <= 0 || x.Kind == Values && s.Bounds.Size <= 0 {
+			whole := isOurs(s.Folder, segmentPrefix) && s.Lookup.Size > 0 && s.Parts.Size > 0 && (x.Kind == Chunks || s.Bounds.Size > 0)
+			if x.foreign == nil && (!whole || folders[s.Folder]) {
 				return m, damaged("%s: bad entry for segment %.40q", manifestFile, s.Folder)
 			}
 			folders[s.Folder] = true

@@ -22,8 +22,9 @@ func newOptions(opts []Option) options {
 }
 
 // WithMemory sets about how many bytes each [Builder] of kind [Values] sorts
-// and merges in; further rows go to temporary files. Records of parts and of
-// pages come on top. The default, also for zero or less, is 256 MiB.
+// and merges in, and one of kind [Bitmap] holds; further rows go to temporary
+// files. Records of parts and of pages come on top: for kind Bitmap at most twice
+// as much, or 512 MiB if that is more. The default, also for zero or less, is 256 MiB.
 func WithMemory(bytes int64) Option {
 	return func(o *options) {
 		if bytes > 0 {

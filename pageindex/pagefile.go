@@ -44,6 +44,34 @@ func (f *pageFile) read(ctx context.Context, c *Catalog, from, to int) ([]byte, 
 	return c.read(ctx, f.name, f.start(from), f.size(from, to))
 }
 
+// A pageReader reads pages in ascending order, several with one request.
+type pageReader struct {
+	file *pageFile
+	read func(from, to int) ([]byte, error)
+	end  int   // it reads no page from here on
+	most int64 // bytes of a request, unless one page has more
+
+	stored         []byte // the pages from first up to fetched
+	first, fetched int
+}
+
+func (f *pageFile) reader(ctx context.Context, c *Catalog, end int) *pageReader {
+	return &pageReader{file: f, end: end, most: blockBytes, read: func(from, to int) ([]byte, error) { return f.read(ctx, c, from, to) }}
+}
+
+// fetch returns bytes that start with a page.
+func (r *pageReader) fetch(page int) (_ []byte, err error) {
+	if page >= r.fetched {
+		for r.first, r.fetched = page, page+1; r.fetched < r.end && r.file.size(page, r.fetched+1) <= r.most; {
+			r.fetched++
+		}
+		if r.stored, err = r.read(r.first, r.fetched); err != nil {
+			return nil, err
+		}
+	}
+	return r.stored[r.file.size(r.first, page):], nil
+}
+
 // check returns the page that stored starts with, if it has its checksum.
 func (f *pageFile) check(page int, stored []byte) ([]byte, error) {
 	stored = stored[:f.size(page, page+1)]

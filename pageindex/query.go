@@ -1,9 +1,7 @@
 package pageindex
 
 import (
-	"fmt"
 	"math/big"
-	"strings"
 
 	"github.com/zarrq/zarrq/internal/verdict"
 )
@@ -17,51 +15,6 @@ const (
 	Some = verdict.Some // each row must be tested
 	All  = verdict.All  // every row matches
 )
-
-// A Kind says what the pages of an index are.
-type Kind uint8
-
-const (
-	// Chunks makes each part a page, and keeps only its bounds and null count.
-	Chunks Kind = iota
-	// Values keeps every value with its part and id, sorted and cut into pages.
-	Values
-)
-
-// ParseKind returns the kind named "chunks" or "values", in any letter case.
-func ParseKind(name string) (Kind, error) {
-	for _, k := range []Kind{Chunks, Values} {
-		if strings.EqualFold(name, k.String()) {
-			return k, nil
-		}
-	}
-	return 0, fmt.Errorf("unknown index kind %q: want chunks or values", name)
-}
-
-// String returns "chunks" or "values".
-func (k Kind) String() string {
-	switch k {
-	case Chunks:
-		return "chunks"
-	case Values:
-		return "values"
-	}
-	return fmt.Sprintf("Kind(%d)", uint8(k))
-}
-
-// MarshalText returns the name of k, or an error if k is no kind.
-func (k Kind) MarshalText() ([]byte, error) {
-	if _, err := ParseKind(k.String()); err != nil {
-		return nil, err
-	}
-	return []byte(k.String()), nil
-}
-
-// UnmarshalText sets k as [ParseKind] would.
-func (k *Kind) UnmarshalText(text []byte) (err error) {
-	*k, err = ParseKind(string(text))
-	return err
-}
 
 // A Query is a set of values, which may include null. It is immutable, and the
 // zero Query matches nothing.

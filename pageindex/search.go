@@ -18,6 +18,7 @@ type Matches struct {
 	index    *Index
 	exact    bool
 	segments []segmentMatches
+	pages    map[*segment][]Verdict // by page, where pages lie in parts
 }
 
 type segmentMatches struct {
@@ -33,6 +34,9 @@ type segmentMatches struct {
 // most maxRows rows, and then knows the matching ids exactly. Otherwise, and
 // for kind [Chunks], Search reads nothing and judges a part by its bounds and
 // its count of nulls. A search takes about 12 bytes for each id that it finds.
+//
+// For the kinds [Tiles] and [Bitmap] it reads nothing either, and judges each
+// page, for [Matches.PageVerdict], and each part by its pages.
 //
 // It fails with [ErrType] if a value of q does not suit the index, and with
 // [ErrDamaged], [ErrReplaced] or an error of the files if a page cannot be read.
@@ -52,7 +56,7 @@ func (x *Index) search(ctx context.Context, q Query, maxRows int64) (*Matches, e
 	if err != nil {
 		return nil, err
 	}
-	m := &Matches{index: x, segments: make([]segmentMatches, len(x.segments))}
+	m := &Matches{index: x, segments: make([]segmentMatches, len(x.segments)), pages: map[*segment][]Verdict{}}
 	for i, s := range x.segments {
 		m.segments[i].verdicts = make([]Verdict, s.parts())
 	}
@@ -62,12 +66,11 @@ func (x *Index) search(ctx context.Context, q Query, maxRows int64) (*Matches, e
 		}
 	}
 	for i, s := range x.segments {
-		verdicts := m.segments[i].verdicts
-		s.bounds.sweep(set, q.null, func(from, to int, v Verdict) {
-			for _, number := range s.bounds.pageIdx[from:to] {
-				verdicts[number] = v
-			}
-		})
+		if verdicts := m.segments[i].verdicts; x.Kind().pagesInParts() {
+			m.pages[s] = s.judgePages(verdicts, set, q.null)
+		} else {
+			s.bounds.verdicts(verdicts, set, q.null)
+		}
 	}
 	return m, nil
 }

@@ -9,12 +9,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/zarrq/zarrq/pageindex/internal/batchfile"
-	"github.com/zarrq/zarrq/pageindex/internal/keys"
 )
 
 var (
 	partColumns = []string{"key", "stamp", "row_count", "bounds_row"}
-	// pageColumns follow lookupColumns in the lookup of kind Values.
+	// pageColumns follow lookupColumns in the lookup of the kinds Values and Bitmap.
 	pageColumns = []string{"row_count", "end", "crc32c"}
 )
 
@@ -25,70 +24,100 @@ type segment struct {
 	bytes  int64
 	// bounds has a row for each part, and lookup one for each page. For kind Chunks they are the same.
 	bounds, lookup *Lookup
-	pages          pageFile // of kind Values
+	pages          pageFile // of the kinds Values and Bitmap
 
 	partKeys  *array.Binary
 	stamps    []uint64
 	rowCounts []uint32
 	boundsRow []uint32
+
+	// Where pages lie in parts, part i has those from firstPage[i] up to firstPage[i+1], and pageRow has each one's row in lookup.
+	pageCounts, firstPage, pageRow []uint32
+	// These are by row of lookup: its row_count, the ids of a tile, and the place in distinct of a bitmap's value.
+	pageRows, firstIDs, lastIDs, valueOf []uint32
+	distinct                             arrow.Array
 }
 
 func (s *segment) parts() int { return len(s.stamps) }
 
-// summary returns what the bounds say of part i.
-func (s *segment) summary(i int) keys.Summary {
-	row := int(s.boundsRow[i])
-	sum := keys.Summary{Rows: int64(s.rowCounts[i]), Nulls: int64(s.bounds.nullCount[row])}
-	if sum.HasValues() {
-		sum.Min, sum.Max = s.bounds.min.Key(row), s.bounds.max.Key(row)
+// An arrowFile is a file of a segment that is read whole.
+type arrowFile struct {
+	name  string
+	want  fileSum
+	parse func([]byte) error
+}
+
+// arrowFiles returns the files to load into s, in any order or all at once.
+func (s *segment) arrowFiles(key segmentKey) []arrowFile {
+	in := s.folder + "/"
+	files := []arrowFile{
+		{in + partsFile, key.Parts, s.readParts},
+		{in + lookupFile, key.Lookup, func(data []byte) error { return s.readPageTable(key.kind, data) }},
+		{in + boundsFile, key.Bounds, func(data []byte) (err error) { s.bounds, err = readLookup(data); return err }},
 	}
-	return sum
+	if key.kind == Chunks {
+		return files[:2]
+	}
+	return files
+}
+
+func (c *Catalog) load(ctx context.Context, f arrowFile) error {
+	data, err := c.read(ctx, f.name, 0, f.want.Size)
+	if err != nil {
+		return err
+	}
+	if checksum(data) != f.want.CRC32C {
+		return damaged("%s fails its checksum", f.name)
+	}
+	if err := f.parse(data); err != nil {
+		return unreadable(f.name, err)
+	}
+	return nil
 }
 
 func (c *Catalog) loadSegment(ctx context.Context, key segmentKey) (*segment, error) {
 	s := &segment{folder: key.Folder, serial: c.cache.serials.Add(1)}
-	loads := []struct {
-		name  string
-		want  fileSum
-		parse func([]byte) error
-	}{
-		{partsFile, key.Parts, s.readParts},
-		{lookupFile, key.Lookup, func(data []byte) (err error) { s.lookup, err = readLookup(data); return err }},
-		{boundsFile, key.Bounds, func(data []byte) (err error) { s.bounds, err = readLookup(data); return err }},
-	}
-	if key.kind == Chunks {
-		loads = loads[:2]
-	}
-	err := inParallel(ctx, len(loads), func(ctx context.Context, i int) error {
-		name := s.folder + "/" + loads[i].name
-		data, err := c.read(ctx, name, 0, loads[i].want.Size)
-		if err != nil {
-			return err
-		}
-		if checksum(data) != loads[i].want.CRC32C {
-			return damaged("%s fails its checksum", name)
-		}
-		if err := loads[i].parse(data); err != nil {
-			return unreadable(name, err)
-		}
-		return nil
-	})
-	if err != nil {
+	files := s.arrowFiles(key)
+	if err := inParallel(ctx, len(files), func(ctx context.Context, i int) error { return c.load(ctx, files[i]) }); err != nil {
 		return nil, err
 	}
-	for _, load := range loads {
-		s.bytes += load.want.Size
+	s.bytes = s.pages.start(len(s.pages.ends))
+	for _, f := range files {
+		s.bytes += f.want.Size
 	}
-	if key.kind == Chunks {
+	return s, s.crossCheck(key.kind)
+}
+
+// crossCheck ties together the files of s, once all are loaded, and checks that they agree.
+func (s *segment) crossCheck(kind Kind) error {
+	if kind == Chunks {
 		s.bounds = s.lookup
 	}
-	if err = s.checkBounds(); err == nil && key.kind == Values {
-		err = s.readPageTable()
+	err := s.checkBounds()
+	switch {
+	case err != nil:
+	case !arrow.TypeEqual(s.lookup.typ.Arrow, s.bounds.typ.Arrow):
+		err = errors.New("the pages and the parts differ in type")
+	case kind == Tiles:
+		err = s.assignPages(func(row, next uint32) bool { return s.lastIDs[row] < s.firstIDs[next] })
+	case kind == Bitmap:
+		err = s.assignPages(func(row, next uint32) bool { return s.valueOf[row] < s.valueOf[next] })
+	case kind == Values:
+		if s.pages.parts = s.parts(); total(s.pages.rows) != total(s.rowCounts) {
+			err = errors.New("the pages and the parts differ in their number of rows")
+		}
 	}
 	if err != nil {
-		return nil, unreadable(s.folder, err)
+		return unreadable(s.folder, err)
 	}
-	return s, nil
+	return nil
+}
+
+func total(counts []uint32) (sum int64) {
+	for _, n := range counts {
+		sum += int64(n)
+	}
+	return sum
 }
 
 func (s *segment) readParts(data []byte) error {
@@ -102,6 +131,9 @@ func (s *segment) readParts(data []byte) error {
 	}
 	s.partKeys = batch.Column(0).(*array.Binary)
 	s.stamps, s.rowCounts, s.boundsRow = column[uint64](batch, 1), column[uint32](batch, 2), column[uint32](batch, 3)
+	if at := len(partColumns); hasColumns(batch, at, []string{pageCountColumn}, u32) == nil {
+		s.pageCounts = column[uint32](batch, at)
+	}
 	previous := ""
 	for i := range s.parts() {
 		key := s.partKeys.ValueString(i)
@@ -128,38 +160,58 @@ func (s *segment) checkBounds() error {
 	return nil
 }
 
-func (s *segment) readPageTable() error {
-	l, u32 := s.lookup, arrow.PrimitiveTypes.Uint32
-	const at = 4 // after lookupColumns
-	if err := hasColumns(l.batch, at, pageColumns, u32, arrow.PrimitiveTypes.Uint64, u32); err != nil {
+// readPageTable takes in the lookup of the pages. If it fails, s has no file of pages.
+func (s *segment) readPageTable(kind Kind, data []byte) (err error) {
+	if s.lookup, err = readLookup(data); err != nil {
 		return err
 	}
-	if !arrow.TypeEqual(l.typ.Arrow, s.bounds.typ.Arrow) {
-		return errors.New("the pages and the parts differ in type")
-	}
-	f := pageFile{
-		name: s.folder + "/" + pagesFile, nullPages: l.first, parts: s.parts(), least: l.min, greatest: l.max,
-		rows: column[uint32](l.batch, at), ends: column[uint64](l.batch, at+1), sums: column[uint32](l.batch, at+2),
+	switch kind {
+	case Values:
+		err = s.readValueTable()
+	case Tiles:
+		err = s.readTileTable()
+	case Bitmap:
+		err = s.readBitmapTable()
 	}
 	var start uint64
-	var rows int64
-	for i, n := range f.rows {
+	for _, end := range s.pages.ends {
+		if err == nil && (end <= start || end-start > math.MaxInt32) {
+			err = errors.New("a page has impossible offsets")
+		}
+		start = end
+	}
+	if err != nil {
+		s.pages = pageFile{}
+	}
+	return err
+}
+
+// storedPages returns pageColumns, in the order of the lookup.
+func (s *segment) storedPages() (pageFile, error) {
+	batch, at, u32 := s.lookup.batch, len(lookupColumns), arrow.PrimitiveTypes.Uint32
+	if err := hasColumns(batch, at, pageColumns, u32, arrow.PrimitiveTypes.Uint64, u32); err != nil {
+		return pageFile{}, err
+	}
+	return pageFile{
+		name: s.folder + "/" + pagesFile,
+		rows: column[uint32](batch, at), ends: column[uint64](batch, at+1), sums: column[uint32](batch, at+2),
+	}, nil
+}
+
+func (s *segment) readValueTable() (err error) {
+	l := s.lookup
+	if s.pages, err = s.storedPages(); err != nil {
+		return err
+	}
+	s.pages.nullPages, s.pages.least, s.pages.greatest = l.first, l.min, l.max
+	for i, n := range s.pages.rows {
 		nulls := uint32(0)
 		if i < l.first {
 			nulls = n
 		}
-		if n == 0 || n > maxPageSize || l.nullCount[i] != nulls || int(l.pageIdx[i]) != i ||
-			f.ends[i] <= start || f.ends[i]-start > math.MaxInt32 {
-			return errors.New("a page has impossible counts or offsets")
+		if n == 0 || n > maxPageSize || l.nullCount[i] != nulls || int(l.pageIdx[i]) != i {
+			return errors.New("a page has impossible counts")
 		}
-		start, rows = f.ends[i], rows+int64(n)
 	}
-	for _, n := range s.rowCounts {
-		rows -= int64(n)
-	}
-	if rows != 0 {
-		return errors.New("the pages and the parts differ in their number of rows")
-	}
-	s.pages, s.bytes = f, s.bytes+int64(start)
 	return nil
 }

@@ -29,46 +29,30 @@ func renumber[K pages.Key](rows []pages.Row[K], numbers []uint32) []pages.Row[K]
 // A pageStream reads some pages of a run, once and in order, for a merge.
 type pageStream[K pages.Key] struct {
 	run
-	read      func(from, to int) ([]byte, error)
+	reader    *pageReader
 	page, end int
 	fullRows  int  // of a page that may be taken whole
 	thinned   bool // some parts are gone
 
-	codec   pages.Codec[K]
-	block   []pages.Row[K]
-	goal    int    // rows of a block of small pages; it starts low, so as not to decode what could go whole
-	last    K      // the greatest key so far
-	stored  []byte // the pages from first up to fetched
-	first   int
-	fetched int
+	codec pages.Codec[K]
+	block []pages.Row[K]
+	goal  int // rows of a block of small pages; it starts low, so as not to decode what could go whole
+	last  K   // the greatest key so far
 }
 
 // streamPages returns the rows of the null pages of r, or of its other pages, renumbered and without those
 // that are gone. If r is a segment, those of its pages that have fullRows rows may be taken whole.
 func streamPages[K pages.Key](ctx context.Context, c *Catalog, r run, null bool, fullRows int) pages.Source[K] {
 	s := &pageStream[K]{run: r, page: r.nullPages, end: len(r.rows), fullRows: fullRows, thinned: slices.Contains(r.numbers, gone)}
-	s.read = func(from, to int) ([]byte, error) { return r.read(ctx, c, from, to) }
 	if s.codec.Numbers = r.numbers; null {
 		s.page, s.end = 0, r.nullPages
 	}
+	s.reader = r.reader(ctx, c, s.end)
 	source := pages.Source[K]{Next: s.next}
 	if r.least != nil {
 		source.Whole = s.whole
 	}
 	return source
-}
-
-// fetch returns bytes that start with the next page.
-func (s *pageStream[K]) fetch() (_ []byte, err error) {
-	if s.page >= s.fetched {
-		for s.first, s.fetched = s.page, s.page+1; s.fetched < s.end && s.size(s.page, s.fetched+1) <= blockBytes; {
-			s.fetched++
-		}
-		if s.stored, err = s.read(s.first, s.fetched); err != nil {
-			return nil, err
-		}
-	}
-	return s.stored[s.size(s.first, s.page):], nil
 }
 
 // pass moves on from a page with these bounds.
@@ -83,7 +67,7 @@ func (s *pageStream[K]) pass(least, greatest K) error {
 func (s *pageStream[K]) next() ([]pages.Row[K], error) {
 	s.block, s.goal = pages.Emptied(s.block), min(2*s.goal+1, blockRows/2)
 	for size := 0; s.page < s.end && len(s.block) < s.goal && size < blockBytes; {
-		stored, err := s.fetch()
+		stored, err := s.reader.fetch(s.page)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +106,7 @@ func (s *pageStream[K]) whole(limit *K) (*pages.Page[K], error) {
 	if limit != nil && *limit < greatest {
 		return nil, nil
 	}
-	stored, err := s.fetch()
+	stored, err := s.reader.fetch(s.page)
 	if err == nil {
 		stored, err = s.check(s.page, stored)
 	}

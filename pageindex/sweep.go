@@ -52,6 +52,16 @@ func (l *Lookup) sweep(set []interval, null bool, emit func(from, to int, v Verd
 	judge(from, n, None)
 }
 
+// verdicts fills in dst, which is all None, by page_idx, and returns it.
+func (l *Lookup) verdicts(dst []Verdict, set []interval, null bool) []Verdict {
+	l.sweep(set, null, func(from, to int, v Verdict) {
+		for _, number := range l.pageIdx[from:to] {
+			dst[number] = v
+		}
+	})
+	return dst
+}
+
 // byNulls gives one verdict to pages without nulls, and another to those with.
 func (l *Lookup) byNulls(from, to int, without, with Verdict, emit func(from, to int, v Verdict)) {
 	counts := l.nullCount[:to]

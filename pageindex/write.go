@@ -32,7 +32,8 @@ func liveParts(s *segment, dropped []byte) partList {
 	live := make([]*newPart, 0, len(all))
 	for i := range all {
 		if !isDropped(dropped, i) {
-			all[i] = newPart{Summary: s.summary(i), key: s.partKeys.ValueString(i), stamp: s.stamps[i], number: uint32(i)}
+			summary := s.bounds.summary(int(s.boundsRow[i]), s.rowCounts[i])
+			all[i] = newPart{Summary: summary, key: s.partKeys.ValueString(i), stamp: s.stamps[i], number: uint32(i), old: s}
 			live = append(live, &all[i])
 		}
 	}
@@ -68,12 +69,12 @@ func mergeParts(lists []partList) (merged []*newPart, err error) {
 	return merged, err
 }
 
-// byMin returns the numbers of the parts in the order of a lookup, and how many have no value.
-func byMin[K pages.Key](parts []*newPart) (order []uint32, valueless int) {
-	order = make([]uint32, 0, len(parts))
-	rows := make([]pages.Row[K], 0, len(parts))
-	for i, p := range parts {
-		if p.HasValues() {
+// byMin returns the numbers of n pages in the order of a lookup, and how many have no value.
+func byMin[K pages.Key](n int, summary func(int) *keys.Summary) (order []uint32, valueless int) {
+	order = make([]uint32, 0, n)
+	rows := make([]pages.Row[K], 0, n)
+	for i := range n {
+		if p := summary(i); p.HasValues() {
 			rows = append(rows, pages.Row[K]{Key: formOf[K](p.Min), Ref: uint64(i)})
 		} else {
 			order = append(order, uint32(i))
@@ -83,35 +84,48 @@ func byMin[K pages.Key](parts []*newPart) (order []uint32, valueless int) {
 	for _, row := range rows {
 		order = append(order, uint32(row.Ref))
 	}
-	return order, len(parts) - len(rows)
+	return order, n - len(rows)
 }
 
-// encodeParts returns the file of the parts, and the lookup of their bounds.
-func encodeParts(t *keys.Type, parts []*newPart) (table, bounds []byte, err error) {
-	sortParts := byMin[uint64]
+// encodeSummaries returns the lookup of n pages. more is given the page of each row, and returns the columns that names lists.
+func encodeSummaries(t *keys.Type, n int, summary func(int) *keys.Summary, names []string, more func(order []uint32) []arrow.Array) ([]byte, error) {
+	sortPages := byMin[uint64]
 	if t.IsText() {
-		sortParts = byMin[string]
+		sortPages = byMin[string]
 	}
-	order, valueless := sortParts(parts)
-	n := len(parts)
-	lo, hi, names := make([]keys.Key, n), make([]keys.Key, n), make([]keys.Key, n)
-	nulls, rows, boundsRow, stamps := make([]uint32, n), make([]uint32, n), make([]uint32, n), make([]uint64, n)
+	order, valueless := sortPages(n, summary)
+	lo, hi, nulls := make([]keys.Key, n), make([]keys.Key, n), make([]uint32, n)
 	for row, i := range order {
-		p := parts[i]
+		p := summary(int(i))
 		lo[row], hi[row], nulls[row] = p.Min, p.Max, uint32(p.Nulls)
-		names[i].S, stamps[i], rows[i], boundsRow[i] = p.key, p.stamp, uint32(p.Rows), uint32(row)
 	}
-	if bounds, err = encodeLookup(t, lo[valueless:], hi[valueless:], nulls, order, nil); err != nil {
+	return encodeLookup(t, lo[valueless:], hi[valueless:], nulls, order, names, more(order)...)
+}
+
+// encodeParts returns the file of the parts, and the lookup of their bounds. pageCounts is nil unless pages lie in parts.
+func encodeParts(t *keys.Type, parts []*newPart, pageCounts []uint32) (table, bounds []byte, err error) {
+	n := len(parts)
+	names, rows, boundsRow, stamps := make([]keys.Key, n), make([]uint32, n), make([]uint32, n), make([]uint64, n)
+	bounds, err = encodeSummaries(t, n, func(i int) *keys.Summary { return &parts[i].Summary }, nil, func(order []uint32) []arrow.Array {
+		for row, i := range order {
+			p := parts[i]
+			names[i].S, stamps[i], rows[i], boundsRow[i] = p.key, p.stamp, uint32(p.Rows), uint32(row)
+		}
+		return nil
+	})
+	if err != nil {
 		return nil, nil, err
 	}
 	partKeys, err := partKeyType.Array(0, names)
 	if err != nil {
 		return nil, nil, err
 	}
-	u32 := arrow.PrimitiveTypes.Uint32
-	table, err = batchfile.Write(partColumns, []arrow.Array{
-		partKeys, arrayOf(arrow.PrimitiveTypes.Uint64, stamps), arrayOf(u32, rows), arrayOf(u32, boundsRow),
-	})
+	u32, header := arrow.PrimitiveTypes.Uint32, partColumns
+	columns := []arrow.Array{partKeys, arrayOf(arrow.PrimitiveTypes.Uint64, stamps), arrayOf(u32, rows), arrayOf(u32, boundsRow)}
+	if pageCounts != nil {
+		header, columns = append(slices.Clip(header), pageCountColumn), append(columns, arrayOf(u32, pageCounts))
+	}
+	table, err = batchfile.Write(header, columns)
 	return table, bounds, err
 }
 
@@ -139,32 +153,31 @@ func (w *Writer) writeSegment(ctx context.Context, b *Builder, lists []partList,
 	if err != nil {
 		return entry, err
 	}
-	table, lookup, err := encodeParts(b.typ, parts)
-	if err != nil {
-		return entry, err
-	}
 	w.made[entry.Folder] = true
 	if err := w.disk.Mkdir(w.path(entry.Folder)); err != nil {
 		return entry, err
 	}
-	if b.spec.Kind == Values {
-		if entry.Bounds, err = w.save(entry.Folder+"/"+boundsFile, lookup); err != nil {
-			return entry, err
-		}
-		var old []run
-		for _, list := range lists[1:] {
-			if len(list.parts) > 0 {
-				old = append(old, run{list.pages, list.numbers})
-			}
-		}
-		target := pageTarget{name: entry.Folder + "/" + pagesFile, maxRows: pageSize, maxText: pages.MaxText, final: true}
-		written, err := b.rows.finish(ctx, lists[0].numbers, old, target)
-		if err != nil {
-			return entry, err
-		}
-		if lookup, err = written.encode(b.typ); err != nil {
-			return entry, err
-		}
+	var lookup []byte
+	var pageCounts []uint32
+	switch name := entry.Folder + "/" + pagesFile; b.spec.Kind {
+	case Values:
+		lookup, err = writeValues(ctx, b, lists, name, pageSize)
+	case Tiles:
+		lookup, pageCounts, err = encodeTiles(b.typ, parts, uint32(pageSize))
+	case Bitmap:
+		lookup, pageCounts, err = b.bitmaps.write(ctx, b.typ, name, parts)
+	}
+	if err != nil {
+		return entry, err
+	}
+	table, bounds, err := encodeParts(b.typ, parts, pageCounts)
+	if err != nil {
+		return entry, err
+	}
+	if b.spec.Kind == Chunks {
+		lookup = bounds
+	} else if entry.Bounds, err = w.save(entry.Folder+"/"+boundsFile, bounds); err != nil {
+		return entry, err
 	}
 	if entry.Lookup, err = w.save(entry.Folder+"/"+lookupFile, lookup); err != nil {
 		return entry, err
@@ -173,6 +186,21 @@ func (w *Writer) writeSegment(ctx context.Context, b *Builder, lists []partList,
 		return entry, err
 	}
 	return entry, w.disk.SyncDir(w.path(entry.Folder))
+}
+
+// writeValues writes the sorted rows of lists to a new file, and returns its lookup.
+func writeValues(ctx context.Context, b *Builder, lists []partList, name string, pageSize int) ([]byte, error) {
+	var old []run
+	for _, list := range lists[1:] {
+		if len(list.parts) > 0 {
+			old = append(old, run{list.pages, list.numbers})
+		}
+	}
+	written, err := b.rows.finish(ctx, lists[0].numbers, old, pageTarget{name: name, maxRows: pageSize, maxText: pages.MaxText, final: true})
+	if err != nil {
+		return nil, err
+	}
+	return written.encode(b.typ)
 }
 
 // save writes a new file durably.

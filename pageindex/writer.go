@@ -85,7 +85,7 @@ func (w *Writer) Replace(ctx context.Context, name string, b *Builder) error {
 }
 
 func (w *Writer) firstSegment(ctx context.Context, b *Builder, parts []*newPart) (indexEntry, error) {
-	entry := indexEntry{Kind: b.spec.Kind}
+	entry := indexEntry{Kind: b.spec.Kind, PageSize: b.spec.PageSize}
 	if entry.Kind == Values {
 		entry.PageSize = cmp.Or(b.spec.PageSize, defaultPageSize)
 	}
@@ -123,6 +123,11 @@ func (w *Writer) Update(ctx context.Context, name string, b *Builder, outdated f
 		p := planMerge(dropParts(x, parts, outdated), merge, len(parts) > 0, newSpec)
 		if entry.Segments = p.segments[:p.keep]; !p.write {
 			return entry, nil
+		}
+		if b.bitmaps != nil {
+			if err := b.bitmaps.admit(x, p.segments); err != nil {
+				return entry, err
+			}
 		}
 		lists := []partList{newPartList(parts, len(parts))}
 		for i := p.keep; i < len(p.segments); i++ {
@@ -165,6 +170,20 @@ func (w *Writer) stage(ctx context.Context, name string, b *Builder, change func
 	}
 	w.staged = w.staged.with(manifest{indexes}, w.staged.raw)
 	return nil
+}
+
+// Drop stages the removal of the index of this name, whatever its kind or state. It fails with [ErrNoIndex] if there is none.
+func (w *Writer) Drop(ctx context.Context, name string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.usable(ctx); err != nil {
+		return err
+	}
+	i, err := w.staged.place(name)
+	if err == nil {
+		w.staged = w.staged.with(manifest{slices.Delete(slices.Clone(w.staged.manifest.Indexes), i, i+1)}, w.staged.raw)
+	}
+	return err
 }
 
 func (w *Writer) usable(ctx context.Context) error {

@@ -58,6 +58,33 @@ func (in *Input) Key(i int) (k Key, ok bool) {
 	return k, in.t.Holds(k)
 }
 
+// Repeats returns how many rows in a row, from row i on and before end, are like row i: at least one, but maybe not all.
+func (in *Input) Repeats(i, end int) int {
+	v, ok := in.column.(interface{ repeats(i, end int) int })
+	if !ok {
+		return 1
+	}
+	if len(in.valid) == 0 {
+		return v.repeats(i, end)
+	}
+	// Either search alone could run far past the end of the other, again and again.
+	const most = 64
+	n, present := 1, in.present(i)
+	for same := v.repeats(i, min(end, i+most)); n < same && in.present(i+n) == present; {
+		n++
+	}
+	return n
+}
+
+func (v numbers[T]) repeats(i, end int) int {
+	for n, x := range v[i+1 : end] {
+		if x != v[i] {
+			return n + 1
+		}
+	}
+	return end - i
+}
+
 // Summary returns the bounds and counts of all rows. It shares no memory with the array.
 func (in *Input) Summary() Summary {
 	if v, ok := in.column.(interface{ summary([]byte, int) Summary }); ok {
