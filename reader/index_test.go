@@ -21,11 +21,11 @@ import (
 	"github.com/zarrq/zarrq/zarr"
 )
 
-var kinds = []pageindex.Kind{pageindex.Chunks, pageindex.Values}
+var kinds = []pageindex.Kind{pageindex.Chunks, pageindex.Values, pageindex.Tiles, pageindex.Bitmap}
 
 func build(t *testing.T, ds *reader.Dataset, kind pageindex.Kind) {
 	t.Helper()
-	must(ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}, Kind: kind, PageSize: 8}))
+	must(ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}, Kind: kind, PageSize: 4}))
 }
 
 // A changingArray is a 2-D array in a store, and the same values in plain slices.
@@ -103,15 +103,15 @@ func (c *changingArray) check(ds *reader.Dataset) (warned bool) {
 }
 
 func TestAnIndexFollowsAChangingStore(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(16) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := &changingArray{t: t, rng: rand.New(rand.NewPCG(seed, 2)), store: memstore.New(), shape: []int64{5, 7}}
-			if c.store.Local = seed%3 == 0; seed%4 == 3 {
+			if c.store.Local = seed%3 == 0; seed%5 >= 3 {
 				c.shards = []int64{4, 6}
 			}
 			zarrtest.Write(t, c.store, c.array())
 			index := reader.WithIndex(t.TempDir())
-			build(t, open(t, c.store, index), kinds[seed%2])
+			build(t, open(t, c.store, index), kinds[seed%4])
 			for range 40 {
 				c.change()
 				ds := open(t, c.store, index)

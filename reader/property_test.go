@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/zarrq/zarrq/filter"
-	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/zarr"
 )
@@ -77,7 +76,7 @@ func (m *model) open(t *testing.T) *reader.Dataset {
 	ds := open(t, files, opts...)
 	for _, c := range m.columns[len(m.dims):] {
 		if build := (reader.BuildOptions{Columns: []string{c.array.Name}, PageSize: 64}); rng.IntN(2) == 0 || c.array.Name == "line" {
-			build.Kind = oneOf(rng, pageindex.Chunks, pageindex.Values)
+			build.Kind = oneOf(rng, kinds...)
 			must(ds.BuildIndex(t.Context(), build))
 		}
 	}

@@ -91,6 +91,15 @@ func (t *Term) Indexable() bool {
 	return ok
 }
 
+// IsList reports whether [Term.IndexCover] has a query that names single values, as = and IN do, and no range.
+func (t *Term) IsList() bool {
+	set, _, ok := t.indexable()
+	for _, s := range set.Spans {
+		ok = ok && s == t.column.values.domain.At(s.Lo)
+	}
+	return ok && len(set.Spans) > 0
+}
+
 // IndexQuery returns a query, in values of the column's Type, that matches just
 // the rows for which the term is true, if there is one. Only a term on one plain column can have one.
 func (t *Term) IndexQuery() (pageindex.Query, bool) {

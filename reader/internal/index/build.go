@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,16 +34,9 @@ type upkeep struct {
 
 // Build reads the named arrays and replaces their indexes, keeping the others.
 func (f *Folder) Build(ctx context.Context, columns []string, kind pageindex.Kind, pageSize int, progress func(done, total int64)) (Work, error) {
-	items, err := plan.ParseSelect(f.columns, columns)
+	names, err := f.parseNames(columns)
 	if err != nil {
 		return Work{}, err
-	}
-	var names []string
-	for _, it := range items {
-		name, plain := it.Node.Name()
-		if names = append(names, name); !plain || it.Alias != "" {
-			return Work{}, diag.Queryf("only arrays can be indexed, and %s is not one", it.Text)
-		}
 	}
 	const maxPageSize = 1 << 20
 	switch _, err := kind.MarshalText(); {
@@ -72,11 +64,23 @@ func (f *Folder) Build(ctx context.Context, columns []string, kind pageindex.Kin
 		u.expect(plans)
 		for _, p := range plans {
 			if err := u.rebuild(ctx, p, kind, pageSize); err != nil {
-				return err
+				return withColumn(p, err)
 			}
 		}
 		return nil
 	})
+}
+
+// parseNames returns the names in some lists.
+func (f *Folder) parseNames(lists []string) (names []string, err error) {
+	items, err := plan.ParseSelect(f.columns, lists)
+	for _, it := range items {
+		name, plain := it.Node.Name()
+		if names = append(names, name); !plain || it.Alias != "" {
+			return nil, diag.Queryf("only arrays can be indexed, and %s is not one", it.Text)
+		}
+	}
+	return names, err
 }
 
 // Update reads the chunks that are new or changed, or all of an array whose metadata has changed its values.
@@ -91,10 +95,18 @@ func (f *Folder) Update(ctx context.Context, merge pageindex.Merge, progress fun
 		plans, err := f.planIndexed(ctx, u.writer.Catalog())
 		u.expect(plans)
 		for i := 0; err == nil && i < len(plans); i++ {
-			err = u.update(ctx, plans[i], merge)
+			err = withColumn(plans[i], u.update(ctx, plans[i], merge))
 		}
 		return withRemedy(err)
 	})
+}
+
+// withColumn makes it a wrong call, and names the array, if its values do not suit the kind of index.
+func withColumn(p *plan.Plan, err error) error {
+	if errors.Is(err, pageindex.ErrTooManyValues) {
+		return diag.Query(fmt.Errorf("%q: %w", p.From.Name, err))
+	}
+	return err
 }
 
 // limit is the memory that the records of an index may take. They cannot spill, so a small budget does not lower it.
@@ -126,7 +138,7 @@ func (f *Folder) planArray(ctx context.Context, name string) (*plan.Plan, error)
 func (f *Folder) planIndexed(ctx context.Context, manifest *pageindex.Catalog) (plans []*plan.Plan, err error) {
 	for _, entry := range manifest.Names() {
 		name, ok := f.indexedColumn(entry)
-		if !ok {
+		if !ok || !f.knowsKind(manifest, entry) {
 			continue
 		}
 		s, err := f.columns.SchemaFor(ctx, []string{name})
@@ -202,10 +214,8 @@ func (u *upkeep) update(ctx context.Context, p *plan.Plan, merge pageindex.Merge
 
 // segment reads into a new segment the chunks that old, which may be nil, does not describe as they are.
 func (u *upkeep) segment(ctx context.Context, p *plan.Plan, old *columnIndex, kind pageindex.Kind, pageSize int) (*pageindex.Builder, error) {
-	if kind == pageindex.Values {
-		if err := u.folder.checkPages(ctx, p, pageSize); err != nil {
-			return nil, err
-		}
+	if err := u.folder.checkLookupSize(ctx, p, kind, pageSize); err != nil {
+		return nil, err
 	}
 	meta, err := json.Marshal(metaOf(p.From))
 	if err != nil {
@@ -239,35 +249,6 @@ func (u *upkeep) segment(ctx context.Context, p *plan.Plan, old *columnIndex, ki
 	u.work.Bytes += s.Meter.Bytes.Load()
 	u.work.Requests += s.Meter.Requests.Load()
 	return builder, err
-}
-
-// checkPages refuses an index of kind Values whose lookup would not fit in memory.
-func (f *Folder) checkPages(ctx context.Context, p *plan.Plan, pageSize int) error {
-	check := func(rows int64) error {
-		const pageBytes, defaultPageSize = 160, 4096
-		pages := rows / int64(cmp.Or(pageSize, defaultPageSize))
-		what := fmt.Sprintf("the lookup of the %d pages of %q", pages, p.From.Name)
-		return f.limit().Check(region.Mul(pages, pageBytes), what, "build with a larger page size")
-	}
-	tooLarge := check(region.Mul(p.From.Shape...))
-	if tooLarge == nil {
-		return nil
-	}
-	// An absent chunk takes one row, so a sparse array may fit all the same.
-	find, err := p.From.StatAll(ctx)
-	if err != nil {
-		return cmp.Or(ctx.Err(), tooLarge)
-	}
-	g, rows, index := p.From.Grid, p.Chunks(), make([]int64, len(p.From.Shape))
-	for w := g.Walk(region.All, g.Chunk); w.Next(ctx); {
-		for d, pos := range w.Lo {
-			index[d] = g.ChunkAt(d, pos)
-		}
-		if find(index).Version != zarr.AbsentVersion {
-			rows += g.CellsOf(index) - 1
-		}
-	}
-	return cmp.Or(ctx.Err(), check(rows))
 }
 
 // startUpkeep starts a scan of an array that trusts nothing, neither the cache nor its index, which may be nil.

@@ -90,6 +90,16 @@ func (x *columnIndex) part(index []int64) (pageindex.Part, bool) {
 	return part, part.Rows == cells
 }
 
+// pagesOf appends the pages of a part that [columnIndex.part] has returned. The one row of an absent chunk becomes all of its cells.
+func (x *columnIndex) pagesOf(dst []pageindex.Page, part *pageindex.Part) []pageindex.Page {
+	first := len(dst)
+	if dst = x.pages.Pages(dst, *part); len(dst) == first+1 && part.Stamp&absentBit != 0 {
+		page := &dst[first]
+		page.Rows, page.Nulls, page.Tile = part.Rows, part.Nulls, pageindex.Range{Last: uint32(x.col.Grid.Cells - 1)}
+	}
+	return dst
+}
+
 // isGone reports whether a part's chunk is no longer in the array.
 func (x *columnIndex) isGone(part pageindex.Part) bool {
 	if len(part.Key) != 8*len(x.col.Shape) {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/zarrq/zarrq/pageindex"
+	"github.com/zarrq/zarrq/reader/internal/catalog"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/scan"
 	"github.com/zarrq/zarrq/zarr"
@@ -42,7 +43,11 @@ type checker struct {
 	mu     sync.Mutex
 	stamps map[int64]uint64 // by stored object; at most one for each part of the index
 	warned atomic.Bool
+	broken atomic.Bool // a bitmap could not be read
 }
+
+// checkers has that of each indexed array of a scan.
+type checkers map[*catalog.Column]*checker
 
 // newChecker returns a checker for a scan that touches about so many stored objects.
 func newChecker(x *columnIndex, objects int64, trust bool, warnings *diag.Warnings) *checker {

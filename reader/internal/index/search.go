@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/pageindex"
-	"github.com/zarrq/zarrq/reader/internal/budget"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/plan"
@@ -21,33 +21,17 @@ import (
 type Matches struct {
 	trusted map[*catalog.Column]bool
 	indexes map[*catalog.Column]*columnIndex
-	found   map[*plan.Term]*lookup
-	bytes   int64
+	found   map[*plan.Term]lookup
+	// kinds has that of each array's index, also where it is of no use and so not loaded.
+	kinds map[*catalog.Column]pageindex.Kind
 }
 
-// A lookup is the answer of one index to a term on its column alone.
-type lookup struct {
-	index   *columnIndex
-	matches *pageindex.Matches
-	// exact means that what the index finds cannot fail the term.
-	exact bool
-}
-
-// idBytes is the memory of a cell that a search has found.
-const idBytes = 16
-
-// isLookup reports whether an index can be asked for the values that pass t. Other terms go by the bounds of each chunk.
-func isLookup(t *plan.Term) bool {
-	_, ok := t.Test.IndexCover()
-	return ok && len(t.Operands) == 1 && t.Operands[0].Source != nil
-}
-
-// useful returns the arrays of a catalog whose index could save the plan some reading.
-func useful(p *plan.Plan, cat *catalog.Catalog) (columns []*catalog.Column) {
+// useful returns the arrays of a catalog whose index could save the plan some reading, if it is of this kind.
+func useful(p *plan.Plan, cat *catalog.Catalog, kind pageindex.Kind) (columns []*catalog.Column) {
 	var operands []*plan.Operand
 	for _, t := range p.Terms {
 		for _, leaf := range t.Leaves {
-			if isLookup(t) || len(t.Operands) > 1 || t.Operands[0].Source == nil {
+			if !isPlain(t) || canAnswer(kind, t) {
 				operands = append(operands, leaf.Operand)
 			}
 		}
@@ -56,6 +40,9 @@ func useful(p *plan.Plan, cat *catalog.Catalog) (columns []*catalog.Column) {
 		operands = append(operands, g.Inputs...)
 	} else if g == nil && p.Order != nil && p.Limit > 0 {
 		operands = append(operands, p.Columns[p.Order[0].Column])
+	}
+	if src := countedSource(p); src != nil && src.Array.Catalog == cat && kind == pageindex.Bitmap && src.Column.Decoder.Key.IsOrdered() {
+		columns = append(columns, src.Column)
 	}
 	for _, o := range operands {
 		if o.Source != nil && o.Source.Array.Catalog == cat && o.Type.Kind.IsOrdered() && !slices.Contains(columns, o.Column) {
@@ -67,7 +54,10 @@ func useful(p *plan.Plan, cat *catalog.Catalog) (columns []*catalog.Column) {
 
 // Search looks up the terms of a plan, here and in the folders of the other datasets that it reads. An index that cannot be used is only a warning.
 func (f *Folder) Search(ctx context.Context, p *plan.Plan, warnings *diag.Warnings, others ...*Folder) (*Matches, error) {
-	m := &Matches{trusted: map[*catalog.Column]bool{}, indexes: map[*catalog.Column]*columnIndex{}, found: map[*plan.Term]*lookup{}}
+	m := &Matches{
+		trusted: map[*catalog.Column]bool{}, indexes: map[*catalog.Column]*columnIndex{},
+		found: map[*plan.Term]lookup{}, kinds: map[*catalog.Column]pageindex.Kind{},
+	}
 	for _, folder := range append([]*Folder{f}, others...) {
 		if err := folder.search(ctx, p, m, warnings); err != nil {
 			return nil, err
@@ -78,7 +68,7 @@ func (f *Folder) Search(ctx context.Context, p *plan.Plan, warnings *diag.Warnin
 
 // search adds to m what the folder's indexes know.
 func (f *Folder) search(ctx context.Context, p *plan.Plan, m *Matches, warnings *diag.Warnings) error {
-	columns := useful(p, f.columns)
+	columns := useful(p, f.columns, pageindex.Bitmap) // which serves whatever another kind does
 	if f.options.Disabled || columns == nil || p.Region == region.None {
 		return nil
 	}
@@ -89,13 +79,20 @@ func (f *Folder) search(ctx context.Context, p *plan.Plan, m *Matches, warnings 
 		}
 		return ctx.Err()
 	}
-	indexes, found, errs := make([]*columnIndex, len(columns)), make([]map[*plan.Term]*lookup, len(columns)), make([]error, len(columns))
+	columns = slices.DeleteFunc(columns, func(col *catalog.Column) bool {
+		kind, err := manifest.Kind(f.indexName(col))
+		if err == nil {
+			m.kinds[col] = kind
+		}
+		return err == nil && !slices.Contains(useful(p, f.columns, kind), col)
+	})
+	indexes, found, errs := make([]*columnIndex, len(columns)), make([]map[*plan.Term]lookup, len(columns)), make([]error, len(columns))
 	var loading guard.Group
 	for i, col := range columns {
 		loading.Go(func() error {
 			errs[i] = f.loadIndex(ctx, manifest, col, func(x *columnIndex) (err error) {
 				indexes[i] = x
-				found[i], err = f.lookUp(ctx, p, x)
+				found[i], err = f.lookUpAll(ctx, p, x)
 				return err
 			})
 			return nil
@@ -113,50 +110,32 @@ func (f *Folder) search(ctx context.Context, p *plan.Plan, m *Matches, warnings 
 				"Dataset.UpdateIndex renews it", col.Name)
 		case x != nil:
 			m.indexes[col], m.trusted[col] = x, f.options.Trusted
-			for t, l := range found[i] {
-				m.found[t] = l
-				m.bytes += l.bytes()
-			}
+			maps.Copy(m.found, found[i])
 		}
 	}
 	return ctx.Err()
 }
 
-// lookUp searches x for each term on its column alone.
-func (f *Folder) lookUp(ctx context.Context, p *plan.Plan, x *columnIndex) (map[*plan.Term]*lookup, error) {
-	found := map[*plan.Term]*lookup{}
+// lookUpAll asks x about each term on its column alone.
+func (f *Folder) lookUpAll(ctx context.Context, p *plan.Plan, x *columnIndex) (map[*plan.Term]lookup, error) {
+	found := map[*plan.Term]lookup{}
 	for _, t := range p.Terms {
-		if !x.applies() || t.Operands[0].Column != x.col || !isLookup(t) {
+		if src := soleSource(t.Operands...); src == nil || src.Column != x.col || !x.applies() || !canAnswer(x.pages.Kind(), t) {
 			continue
 		}
-		// Pages are worth reading if they hold a small share of the cells that would be scanned otherwise.
-		const share, few = 8, 1 << 16
-		cells := t.Operands[0].Source.Array.Reach.Len()
-		maxRows := min(max(cells/share, few), f.env.Options.Memory.Share(budget.IndexMatches)/idBytes/int64(len(p.Terms)))
-		query, _ := t.Test.IndexCover()
-		matches, err := x.pages.Search(ctx, query, maxRows)
+		l, err := f.lookUp(ctx, p, x, t)
 		if err != nil {
 			return nil, err
+		} else if l != nil {
+			found[t] = l
 		}
-		_, exact := t.Test.IndexQuery()
-		found[t] = &lookup{x, matches, exact}
 	}
 	return found, nil
 }
 
-// bytes returns the memory of the cells that were found.
-func (l *lookup) bytes() (n int64) {
-	l.index.pages.Parts(func(part pageindex.Part) bool {
-		ids, exact := l.matches.Rows(part)
-		n += 4 * int64(len(ids))
-		return exact
-	})
-	return n
-}
-
 // bounded returns the indexed arrays whose bounds can decide a term that has no lookup.
 func (m *Matches) bounded(t *plan.Term) (sources []*plan.Source) {
-	if len(t.Operands) == 1 && t.Operands[0].Source != nil {
+	if isPlain(t) {
 		return nil
 	}
 	for _, leaf := range t.Leaves {
@@ -170,11 +149,16 @@ func (m *Matches) bounded(t *plan.Term) (sources []*plan.Source) {
 // Describe is part of [plan.Indexing].
 func (m *Matches) Describe(t *plan.Term) (how string, ruledOut int64) {
 	if l := m.found[t]; l != nil {
-		none, some, all := l.matches.Count()
-		return fmt.Sprintf("inexact (%s index): none in %d chunks, some in %d, all in %d", l.index.pages.Kind(), none, some, all), int64(none)
+		none, some, all := l.count()
+		kind := m.indexes[soleSource(t.Operands...).Column].pages.Kind()
+		return fmt.Sprintf("inexact (%s index): none in %d chunks, some in %d, all in %d", kind, none, some, all), int64(none)
 	}
 	var names []string
+	unit := "chunk"
 	for _, src := range m.bounded(t) {
+		if src.Aligned && m.indexes[src.Column].pages.Kind() == pageindex.Tiles {
+			unit = "tile"
+		}
 		if !slices.Contains(names, src.Array.Name) {
 			names = append(names, src.Array.Name)
 		}
@@ -182,7 +166,7 @@ func (m *Matches) Describe(t *plan.Term) (how string, ruledOut int64) {
 	if names == nil {
 		return "", 0
 	}
-	return fmt.Sprintf("inexact (index): by the bounds of %s in each chunk", strings.Join(names, ", ")), 0
+	return fmt.Sprintf("inexact (index): by the bounds of %s in each %s", strings.Join(names, ", "), unit), 0
 }
 
 // Checks is part of [plan.Indexing].
@@ -191,21 +175,29 @@ func (m *Matches) Checks(col *catalog.Column) bool { return m.indexes[col] != ni
 // A session is the indexes as one scan sees them.
 type session struct {
 	matches  *Matches
-	plan     *plan.Plan
-	checkers map[*catalog.Column]*checker
+	scan     *scan.Scan
+	checkers checkers
+	counter  *counter // may be nil
 }
 
-// Start returns the view that a scan has of the indexes, and charges its budget with what they have found.
+// Start returns the view that a scan has of the indexes.
 func (m *Matches) Start(s *scan.Scan) scan.Indexes {
-	s.Budget.Reserve(m.bytes)
-	se := &session{matches: m, plan: s.Plan, checkers: map[*catalog.Column]*checker{}}
+	se := &session{matches: m, scan: s, checkers: checkers{}}
 	for _, a := range s.Plan.Arrays {
 		if x := m.indexes[a.Column]; x != nil {
 			objects, _ := s.Plan.Touched(a, a.Column.Grid.Shards)
 			se.checkers[a.Column] = newChecker(x, objects, m.trusted[a.Column], &s.Warnings)
 		}
 	}
+	se.counter = m.newCounter(s.Plan, se.checkers)
 	return se
+}
+
+func (se *session) Counter() scan.Counter {
+	if se.counter == nil {
+		return nil
+	}
+	return se.counter
 }
 
 func (se *session) Column(col *catalog.Column) scan.ColumnIndex {
@@ -218,8 +210,8 @@ func (se *session) Column(col *catalog.Column) scan.ColumnIndex {
 func (se *session) Pruner(t *plan.Term) (p scan.Pruner, retest bool) {
 	sources := se.matches.bounded(t)
 	if l := se.matches.found[t]; l != nil {
-		src := t.Operands[0].Source
-		p, sources = &lookupPruner{l, src, se.checkers[src.Column]}, []*plan.Source{src}
+		src := soleSource(t.Operands...)
+		p, sources = l.pruner(se.scan, src, se.checkers[src.Column]), []*plan.Source{src}
 	} else if sources != nil {
 		p = &boundsPruner{t, sources, se.checkers}
 	}
@@ -229,8 +221,11 @@ func (se *session) Pruner(t *plan.Term) (p scan.Pruner, retest bool) {
 // readsAnyway reports whether the result is made of values of src that may be newer than their fingerprints:
 // a chunk can be rewritten between its check and its reading. They are at hand, so a test of them costs little.
 func (se *session) readsAnyway(src *plan.Source) bool {
-	operands := se.plan.Columns
-	if g := se.plan.Grouping; g != nil {
+	operands := se.scan.Plan.Columns
+	if g := se.scan.Plan.Grouping; g != nil {
+		if se.counter != nil && !g.ByDimensions() {
+			return false
+		}
 		operands = slices.Concat(g.Keys, g.Inputs)
 	}
 	return !se.matches.trusted[src.Column] && slices.ContainsFunc(operands, func(o *plan.Operand) bool { return slices.Contains(o.Sources(nil), src) })

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -42,7 +41,7 @@ type segmentSink struct {
 	values  *plan.Operand
 	stamps  []uint64 // by piece
 	key     []byte
-	ids     []uint32
+	ids     []pageindex.Range
 }
 
 func addChunks(t *scan.Task, builder *pageindex.Builder, kind pageindex.Kind) (err error) {
@@ -65,8 +64,8 @@ func (s *segmentSink) Consume(w scan.Window) (bool, error) {
 	return true, nil
 }
 
-// ConsumeAbsent is part of scan.AbsentSink. The pages of kind Values hold every row of
-// a part, so there an absent chunk gets only its first cell, which stands for all.
+// ConsumeAbsent is part of scan.AbsentSink. Where the pages have the ids of
+// their rows, an absent chunk gets only its first cell, which stands for all.
 func (s *segmentSink) ConsumeAbsent(w scan.Window) error {
 	t := w.Task()
 	fill, err := s.read(w.Head(1))
@@ -76,7 +75,7 @@ func (s *segmentSink) ConsumeAbsent(w scan.Window) error {
 	defer fill.Release()
 	for i, part := range w.ByPiece() {
 		s.key = appendKey(s.key[:0], t.Pieces[i].Index)
-		if stamp := s.stamps[i] | absentBit; s.kind == pageindex.Values {
+		if stamp := s.stamps[i] | absentBit; s.kind != pageindex.Chunks {
 			err = s.builder.Add(t.Scan.Context(), s.key, stamp, fill, []uint32{0})
 		} else {
 			err = s.builder.AddRepeated(t.Scan.Context(), s.key, stamp, fill, uint32(part.Len()))
@@ -103,16 +102,13 @@ func (s *segmentSink) add(piece int, w scan.Window) error {
 		return err
 	}
 	defer values.Release()
-	if s.ids = s.ids[:0]; s.kind == pageindex.Values {
-		s.ids = slices.Grow(s.ids, w.Len())
-		for _, r := range w.Cells() {
-			for cell := range r.Len {
-				s.ids = append(s.ids, uint32(r.Start-piece*t.Span+cell))
-			}
-		}
+	s.ids = s.ids[:0]
+	for _, r := range w.Cells() {
+		first := r.Start - piece*t.Span
+		s.ids = append(s.ids, pageindex.Range{First: uint32(first), Last: uint32(first + r.Len - 1)})
 	}
 	s.key = appendKey(s.key[:0], t.Pieces[piece].Index)
-	return s.builder.Add(t.Scan.Context(), s.key, s.stamps[piece], values, s.ids)
+	return s.builder.AddRanges(t.Scan.Context(), s.key, s.stamps[piece], values, s.ids)
 }
 
 // holdSettled fetches the task's chunks and returns their stamps. A chunk that was

@@ -45,10 +45,15 @@ func hashGroups(s *scan.Scan, t tables, part *region.Region, use func([]*agg.Gro
 		rowBytes += groups.GroupBytes()
 	}
 	operands := slices.Concat(t.grouping.Keys, t.grouping.Inputs)
-	tasks := scan.NewDispatcher(s, scan.Sizing{RowBytes: rowBytes, FixedTasks: true})
+	counter := s.Counter()
+	counts := counter != nil && !t.grouping.ByDimensions() // counts are exact, however the work is cut
+	tasks := scan.NewDispatcher(s, scan.Sizing{RowBytes: rowBytes, FixedTasks: true, WholeChunks: counts})
 	tasks.Restart(part)
 	return scan.RunPass(tasks, func(task *scan.Task) ([]*agg.Groups, error) {
 		sink := &hashSink{tables: t, operands: operands, groups: t.empty(), keys: make([]vec.Keys, len(t.grouping.Keys)+1)}
+		if counts {
+			return sink.groups, countSink{sink, counter}.run(task)
+		}
 		if err := task.Prune(); err != nil {
 			return nil, err
 		}

@@ -93,6 +93,9 @@ func (t *topSink) threshold() (ranked, bool) {
 func (t *topSink) run(task *scan.Task) (struct{}, error) {
 	err := t.dropBeaten(task)
 	if err == nil {
+		err = t.dropBeatenTiles(task)
+	}
+	if err == nil {
 		err = task.Prune()
 	}
 	if err == nil {

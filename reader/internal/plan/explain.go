@@ -17,6 +17,8 @@ import (
 type Indexing interface {
 	// Describe says how an index narrows a term, or returns "", and in how many chunks of its one array the term is known to fail.
 	Describe(t *Term) (how string, ruledOut int64)
+	// Advice names the kind of index that would suit a term better, if the one that there is leaves most cells to be read.
+	Advice(t *Term) string
 	// Checks reports whether the fingerprints of an array's chunks are checked.
 	Checks(col *catalog.Column) bool
 }
@@ -62,6 +64,10 @@ func (p *Plan) Explain(indexes Indexing, memory budget.Limit) string {
 	}
 	b.WriteString("Reads at most\n")
 	display.WriteRows(&b, "  ", e.reads(memory))
+	if rows := e.advice(); rows != nil {
+		b.WriteString("Advice\n")
+		display.WriteRows(&b, "  ", rows)
+	}
 	return strings.TrimSuffix(b.String(), "\n")
 }
 
@@ -144,18 +150,35 @@ func (e explainer) term(test *expr.Term) string {
 	return how
 }
 
+// chunksLeft bounds the chunks of every array that is chunked like the rows, as long as the indexes of the conjuncts are up to date.
+func (e explainer) chunksLeft() int64 {
+	left := int64(region.Overflow)
+	for _, t := range e.plan.Residual.conjuncts() {
+		if _, ruledOut := e.indexes.Describe(t); ruledOut > 0 && t.Leaves[0].Operand.Source.Aligned {
+			left = min(left, max(e.plan.AllChunks()-ruledOut, 0))
+		}
+	}
+	return left
+}
+
+func (e explainer) advice() (rows [][]string) {
+	if e.chunksLeft() <= e.plan.AllChunks()/2 {
+		return nil
+	}
+	for _, t := range e.plan.Terms {
+		if text := e.indexes.Advice(t); text != "" && !slices.ContainsFunc(rows, func(row []string) bool { return row[0] == text }) {
+			rows = append(rows, []string{text})
+		}
+	}
+	return rows
+}
+
 func (e explainer) reads(memory budget.Limit) [][]string {
 	p := e.plan
 	if p.Arrays == nil {
 		return [][]string{{"0 chunks: the axes hold the answer"}}
 	}
-	// A conjunct's index bounds the chunks of every array that is chunked alike, as long as it is up to date.
-	left := int64(region.Overflow)
-	for _, t := range p.Residual.conjuncts() {
-		if _, ruledOut := e.indexes.Describe(t); ruledOut > 0 && t.Operands[0].Source.Aligned {
-			left = min(left, max(p.AllChunks()-ruledOut, 0))
-		}
-	}
+	left := e.chunksLeft()
 	var rows [][]string
 	shares, needs := p.BlockShares(memory.Share(budget.Blocks))
 	for i, a := range p.Arrays {

@@ -21,23 +21,44 @@ type Indexes interface {
 	Pruner(t *plan.Term) (p Pruner, retest bool)
 	// Column returns the index of an array, or nil.
 	Column(col *catalog.Column) ColumnIndex
+	// Counter returns what counts the groups of the scan, or nil.
+	Counter() Counter
 }
 
 type noIndexes struct{}
 
 func (noIndexes) Pruner(*plan.Term) (Pruner, bool)   { return nil, false }
 func (noIndexes) Column(*catalog.Column) ColumnIndex { return nil }
+func (noIndexes) Counter() Counter                   { return nil }
 
-// A Summary is what an index knows of all the cells of a chunk. The extremes are null if all cells are.
+// A Summary is what an index knows of some cells, such as those of a chunk. The extremes are null if all cells are.
 type Summary struct {
 	Nulls           int64
 	Least, Greatest vec.Key
+}
+
+// NoCells returns the summary of no cells.
+func NoCells() Summary { return Summary{Least: vec.Key{Null: true}, Greatest: vec.Key{Null: true}} }
+
+// Add widens s by other cells.
+func (s *Summary) Add(other Summary) {
+	s.Nulls += other.Nulls
+	s.Least, s.Greatest = vec.Widen(s.Least, s.Greatest, other.Least, other.Greatest)
+}
+
+// A Tile is a run of a chunk's cells, with the number and the summary of those that lie within the array.
+type Tile struct {
+	Cells   runs.Run
+	Rows    int64
+	Summary Summary
 }
 
 // A ColumnIndex knows the chunks of one array, by their positions in its grid of chunks.
 type ColumnIndex interface {
 	// Summary returns that of a chunk as it was indexed, if it was. It may have changed since.
 	Summary(chunk []int64) (Summary, bool)
+	// Tiles is Summary for runs that make up a chunk, in order. It returns nil if the index has none.
+	Tiles(chunk []int64) []Tile
 	// Current reports for each chunk whether it is as it was indexed.
 	Current(t *Task, chunks [][]int64) ([]bool, error)
 	// Agrees reports whether a cached chunk is the version that the index describes, and that the scan has seen.

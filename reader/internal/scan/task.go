@@ -25,6 +25,7 @@ type Task struct {
 
 	// candidates is what pruning leaves of the task.
 	candidates Selection
+	listed     bool // whether it has been filled
 	// held has the fetched chunk of each aligned source and piece, and kept the values that the window has read of each source.
 	held []catalog.Chunk
 	kept []keptValues
@@ -49,7 +50,7 @@ func newTask(s *Scan, l *plan.Layout, pieces []Piece) *Task {
 	t.used = zeroed(t.used, len(pieces))
 	t.pos, t.origin = zeroed(t.pos, len(l.Dims)), zeroed(t.origin, len(l.Dims))
 	t.kept = slices.Grow(t.kept[:0], len(l.Sources))[:len(l.Sources)]
-	t.arena, t.candidates = t.arena[:0], t.candidates[:0]
+	t.arena, t.candidates, t.listed = t.arena[:0], t.candidates[:0], false
 	return t
 }
 
@@ -105,12 +106,19 @@ func (t *Task) keep(mark int, sel Selection) Selection {
 	return t.push(append(t.arena, sel...))
 }
 
-// Prune sets the candidates: the cells of the pieces' regions that the pruners leave.
-func (t *Task) Prune() error {
-	for i, p := range t.Pieces {
+// Unpruned returns the candidates before pruning: the cells that the pieces' regions have at the first call, less any that are excluded.
+func (t *Task) Unpruned() Window {
+	for i := 0; i < len(t.Pieces) && !t.listed; i++ {
+		p := &t.Pieces[i]
 		t.candidates = t.Layout.Grid.Runs(t.candidates, p.Region, p.Lo, p.Hi, i*t.Span)
 	}
-	if t.Scan.prune == nil {
+	t.listed = true
+	return t.Candidates()
+}
+
+// Prune sets the candidates: the cells of the pieces' regions that the pruners leave.
+func (t *Task) Prune() error {
+	if t.Unpruned(); t.Scan.prune == nil {
 		return nil
 	}
 	sel, err := t.filter(t.Scan.prune, t.candidates, possibly)

@@ -28,6 +28,16 @@ func (w Window) Head(n int) Window {
 	return Window{w.task, w.task.push(runs.Head(w.task.arena, w.sel, n))}
 }
 
+// Clip returns the rows whose addresses are from lo up to hi.
+func (w Window) Clip(lo, hi int) Window {
+	return Window{w.task, w.task.push(runs.Clip(w.task.arena, w.sel, lo, hi, 0))}
+}
+
+// Without returns the rows that are not in sel.
+func (w Window) Without(sel Selection) Window {
+	return Window{w.task, w.task.push(runs.Subtract(w.task.arena, w.sel, sel))}
+}
+
 // Refine returns the rows whose bits are set.
 func (w Window) Refine(bitmap []byte) Window {
 	return Window{w.task, w.task.push(runs.Refine(w.task.arena, w.sel, bitmap))}

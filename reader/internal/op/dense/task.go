@@ -60,7 +60,10 @@ func newTask(a *Aggregation, t *tile, pieces []scan.Piece) *task {
 
 func (k *task) run(t *scan.Task) (result, error) {
 	k.placer = newPlacer(k.op.space, k.tile)
-	err := t.Prune()
+	err := k.count(t)
+	if err == nil {
+		err = t.Prune()
+	}
 	if err == nil && k.op.fromIndex {
 		err = k.summarize(t)
 	}
@@ -194,52 +197,4 @@ func (k *task) apply(u *update) {
 	if vec.ReleaseAll(u.inputs); k.ascends {
 		k.settled.Store(int64(u.highest) + 1)
 	}
-}
-
-// summarize answers from the indexes for the chunks that match wholly and lie in one group, and takes them out of the task.
-func (k *task) summarize(t *scan.Task) error {
-	certain, err := t.Certain()
-	if err != nil {
-		return err
-	}
-	var whole []scan.Window
-	var slots []int
-	var chunks [][]int64
-	for i, w := range certain.ByPiece() {
-		if int64(w.Len()) != t.Layout.Grid.CellsOf(t.Pieces[i].Index) {
-			continue
-		}
-		k.segs = k.placer.place(k.segs[:0], w)
-		if slot := k.segs[0].At; !slices.ContainsFunc(k.segs, func(seg vec.Segment) bool { return seg.At != slot || seg.Step != 0 && seg.Len > 1 }) {
-			whole, slots, chunks = append(whole, w), append(slots, slot), append(chunks, t.Pieces[i].Index)
-		}
-	}
-	inputs, stale := k.op.grouping.Inputs, make([]bool, len(whole))
-	for _, o := range inputs {
-		current, err := t.Scan.Index(o.Column).Current(t, chunks)
-		if err != nil {
-			return err
-		}
-		for i := range stale {
-			stale[i] = stale[i] || !current[i]
-		}
-	}
-	u := update{reduced: k.op.spec.NewStates(len(whole))}
-	var answered scan.Selection
-	for i, w := range whole {
-		if stale[i] {
-			continue
-		}
-		for input, o := range inputs {
-			s, _ := t.Scan.Index(o.Column).Summary(chunks[i])
-			u.reduced.AddSummary(input, i, s.Nulls, s.Least, s.Greatest)
-		}
-		u.segs, u.merges = append(u.segs, vec.Segment{Len: w.Len(), At: slots[i]}), append(u.merges, vec.Segment{Row: i, Len: 1, At: slots[i]})
-		answered = append(answered, w.Cells()...)
-	}
-	if answered != nil {
-		k.submit(u)
-		t.Exclude(answered)
-	}
-	return nil
 }
