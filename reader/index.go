@@ -16,9 +16,10 @@ import (
 type BuildOptions struct {
 	// Columns names the arrays; an item may itself be a list with commas.
 	Columns []string
-	// Kind is pageindex.Chunks, the default, or pageindex.Values.
+	// Kind is pageindex.Chunks, the default, Values, Tiles or Bitmap. A bitmap of over
+	// 65,536 distinct values fails with [ErrQuery] and [pageindex.ErrTooManyValues].
 	Kind pageindex.Kind
-	// PageSize is the values in a page of kind Values. Zero means 4096.
+	// PageSize is the values in a page of kind Values, or the cells in a tile. Zero means 4096, or 65,536.
 	PageSize int
 	// Progress, if not nil, is told now and then how many chunks are done. It is called by one goroutine at a time.
 	Progress func(done, total int64)
@@ -48,6 +49,20 @@ func (ds *Dataset) UpdateIndex(ctx context.Context, opts UpdateOptions) (Stats, 
 	work, err := ds.indexes.Update(ctx, opts.Merge, opts.Progress)
 	return upkeepStats(work, started), err
 }
+
+// DropIndex removes the indexes of the named arrays, all or none, and keeps the
+// others. An item may itself be a list with commas. An array need no longer be in
+// the store. If it has no index, the error wraps [pageindex.ErrNoIndex].
+func (ds *Dataset) DropIndex(ctx context.Context, columns ...string) error {
+	return ds.indexes.Drop(ctx, columns)
+}
+
+// VerifyIndex reads and checks every byte of the indexes in the dataset's index
+// folder, also those of other groups. It reads no chunk, so it does not tell
+// whether they are up to date: [Dataset.IndexInfo] does. Its error names each
+// damaged file, and wraps [pageindex.ErrDamaged], or [pageindex.ErrNoIndex] if
+// there is no index. An index of an unknown kind only adds to [Dataset.Warnings].
+func (ds *Dataset) VerifyIndex(ctx context.Context) error { return ds.indexes.Verify(ctx) }
 
 func upkeepStats(w index.Work, started time.Time) Stats {
 	return Stats{ChunksRead: w.ChunksRead, ChunksSkipped: w.ChunksSkipped, BytesRead: w.Bytes, Requests: w.Requests, Elapsed: time.Since(started)}
