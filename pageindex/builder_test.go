@@ -18,7 +18,7 @@ func TestAddRepeated(t *testing.T) {
 	if part, _ := must(must(Open(ctx, Dir(dir))).Index(ctx, "a")).Part(key); part.Rows != 1<<31 || part.Nulls != 1<<30 {
 		t.Errorf("the part has %d rows and %d nulls", part.Rows, part.Nulls)
 	}
-	for kind, times := range map[Kind]uint32{Chunks: 1 << 31, Values: 2} {
+	for kind, times := range map[Kind]uint32{Chunks: 1 << 31, Values: 2, Tiles: 2, Bitmap: 2} {
 		if must(w.NewSegment(Spec{Kind: kind, Type: values.DataType()})).AddRepeated(ctx, key, 1, values, times) == nil {
 			t.Errorf("kind %s takes two rows %d times over", kind, times)
 		}

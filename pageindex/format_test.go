@@ -22,7 +22,14 @@ import (
 
 var writeFixtures = flag.Bool("write-fixtures", false, "write those fixtures of the current format version that are missing")
 
-var fixtures = map[Kind]string{Chunks: "testdata/v1-chunks", Values: "testdata/v1-values"}
+var fixtures = []string{Chunks: "testdata/v1-chunks", Values: "testdata/v1-values", Tiles: "testdata/v2-tiles", Bitmap: "testdata/v2-bitmap"}
+
+func fixture(t *testing.T, kind Kind) (dir string) {
+	if _, err := os.Stat(fixtures[kind]); *writeFixtures && errors.Is(err, fs.ErrNotExist) {
+		writeFixture(t, fixtures[kind], kind)
+	}
+	return fixtures[kind]
+}
 
 // writeFixture writes the indexes "a", of floats in two segments with a dropped part, and "b", of strings.
 func writeFixture(t *testing.T, dir string, kind Kind) {
@@ -41,10 +48,8 @@ func writeFixture(t *testing.T, dir string, kind Kind) {
 }
 
 func TestVersion1Fixtures(t *testing.T) {
-	for kind, dir := range fixtures {
-		if _, err := os.Stat(dir); *writeFixtures && errors.Is(err, fs.ErrNotExist) {
-			writeFixture(t, dir, kind)
-		}
+	for _, kind := range []Kind{Chunks, Values} {
+		dir := fixture(t, kind)
 		c := must(Open(t.Context(), Dir(dir)))
 		for _, test := range []struct {
 			name string
@@ -90,8 +95,15 @@ func readAll(t *testing.T, files Files) error {
 			if least, greatest, row := x.Bounds(p); least.IsNull(row) != greatest.IsNull(row) {
 				t.Errorf("part %q has one bound", p.Key)
 			}
+			if pages := x.Pages(nil, p); x.Kind() == Bitmap {
+				if _, err := x.IDs(t.Context(), pages); err != nil {
+					return err
+				}
+			}
 		}
-		if x.typ.IsText() {
+		if x.Kind() == Bitmap {
+			err = c.Verify(t.Context(), name) // nothing else reads the bitmaps of dropped parts
+		} else if x.typ.IsText() {
 			err = mergeAll[string](t, x)
 		} else {
 			err = mergeAll[uint64](t, x)
@@ -114,6 +126,12 @@ func mergeAll[K pages.Key](t *testing.T, x *Index) error {
 		return err
 	}
 	if _, _, err := encodeParts(x.typ, parts, nil); err != nil {
+		return err
+	}
+	if x.Kind() == Tiles {
+		_, _, err = encodeTiles(x.typ, parts, defaultTileSize)
+	}
+	if x.Kind() != Values {
 		return err
 	}
 	var sources []pages.Source[K]
@@ -153,14 +171,16 @@ func TestAnyDamageIsDetected(t *testing.T) {
 }
 
 func TestAMergeRefusesADamagedPage(t *testing.T) {
-	dir := build(t, Spec{Kind: Values}, int64s(1, 2, 3))
-	stored := must(filepath.Glob(filepath.Join(dir, "*", pagesFile)))[0]
-	data := must(os.ReadFile(stored))
-	data[len(data)-1] ^= 1
-	check(t, os.WriteFile(stored, data, 0o666))
-	w := testWriter(t, dir)
-	if err := w.Update(t.Context(), "a", must(fill(t.Context(), w, Spec{Kind: Values}, 1, int64s(4))), nil, MergeAll()); !errors.Is(err, ErrDamaged) {
-		t.Errorf("got %v", err)
+	for _, kind := range []Kind{Values, Bitmap} {
+		dir := build(t, Spec{Kind: kind}, int64s(1, 2, 3))
+		stored := must(filepath.Glob(filepath.Join(dir, "*", pagesFile)))[0]
+		data := must(os.ReadFile(stored))
+		data[len(data)-1] ^= 1
+		check(t, os.WriteFile(stored, data, 0o666))
+		w := testWriter(t, dir)
+		if err := w.Update(t.Context(), "a", must(fill(t.Context(), w, Spec{Kind: kind}, 1, int64s(4))), nil, MergeAll()); !errors.Is(err, ErrDamaged) {
+			t.Errorf("kind %s: got %v", kind, err)
+		}
 	}
 }
 
@@ -200,7 +220,7 @@ func forge(fixture memFiles, which int, edit func(data []byte)) memFiles {
 	files := maps.Clone(fixture)
 	m := must(decodeManifest(files[manifestFile]))
 	s := []*segmentEntry{&m.Indexes[0].Segments[0], &m.Indexes[0].Segments[1], &m.Indexes[1].Segments[0]}[which%3]
-	i := which / 3 % (2 + int(m.Indexes[0].Kind))
+	i := which / 3 % min(2+int(m.Indexes[0].Kind), 3)
 	name, sum := s.Folder+"/"+[]string{lookupFile, partsFile, boundsFile}[i], []*fileSum{&s.Lookup, &s.Parts, &s.Bounds}[i]
 	data := bytes.Clone(files[name])
 	edit(data)
@@ -222,12 +242,15 @@ func TestForgedSegmentsAreReadOrRefused(t *testing.T) {
 }
 
 func FuzzSegment(f *testing.F) {
-	folders := []memFiles{snapshot(f, fixtures[Chunks]), snapshot(f, fixtures[Values])}
-	for i := range 2 * arrowFiles {
+	var folders []memFiles
+	for _, dir := range fixtures {
+		folders = append(folders, snapshot(f, dir))
+	}
+	for i := range len(folders) * arrowFiles {
 		f.Add(uint8(i), uint16(i*53), []byte{0xff, 0xff, 0xff, 0x7f}, uint16(i*71), []byte{1})
 	}
 	f.Fuzz(func(t *testing.T, which uint8, at uint16, patch []byte, at2 uint16, patch2 []byte) {
-		onlyOurErrors(t, forge(folders[which%2], int(which/2), func(data []byte) {
+		onlyOurErrors(t, forge(folders[int(which)%len(folders)], int(which)/len(folders), func(data []byte) {
 			copy(data[int(at)%len(data):], patch)
 			copy(data[int(at2)%len(data):], patch2)
 		}))

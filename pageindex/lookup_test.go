@@ -278,7 +278,7 @@ func TestKindText(t *testing.T) {
 	if err := k.UnmarshalText([]byte("Values")); err != nil || string(must(k.MarshalText())) != "values" {
 		t.Errorf("got %v, %v", k, err)
 	}
-	if _, err := ParseKind("btree"); err == nil || !strings.Contains(err.Error(), "chunks or values") {
+	if _, err := ParseKind("btree"); err == nil || !strings.Contains(err.Error(), "chunks, values, tiles") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -29,7 +29,7 @@ func idOf(row int) uint32 { return math.MaxUint32 - uint32(row)*1000 }
 
 func TestRandomHistoriesAgreeWithAPlainSlice(t *testing.T) {
 	for i, l := range ladders() {
-		for _, kind := range []Kind{Chunks, Values} {
+		for _, kind := range []Kind{Chunks, Values, Tiles, Bitmap} {
 			t.Run(fmt.Sprint(l.typ, " ", kind), func(t *testing.T) {
 				seeds := 1
 				if i < 3 {
@@ -58,12 +58,13 @@ func (m *model) run(t *testing.T, rng *rand.Rand) {
 			c = must(Open(t.Context(), Dir(dir), WithCache(int64(rng.IntN(3000)))))
 		}
 		c = must(c.Refresh(t.Context()))
+		check(t, c.Verify(t.Context(), "a"))
 		x := must(c.Index(t.Context(), "a"))
 		m.checkParts(t, x)
 		for range 12 {
 			m.checkSearch(t, x, rng)
 		}
-		if got, want := len(snapshot(t, dir)), 1+m.segments*map[Kind]int{Chunks: 2, Values: 4}[m.kind]; got != want {
+		if got, want := len(snapshot(t, dir)), 1+m.segments*map[Kind]int{Chunks: 2, Values: 4, Tiles: 3, Bitmap: 4}[m.kind]; got != want {
 			t.Fatalf("%d files, want %d", got, want)
 		}
 	}
@@ -71,7 +72,7 @@ func (m *model) run(t *testing.T, rng *rand.Rand) {
 
 // change writes, appends, resizes and deletes some parts, and stages that.
 func (m *model) change(t *testing.T, w *Writer, rng *rand.Rand, stamp uint64) {
-	b := must(w.NewSegment(Spec{Kind: m.kind, Type: m.typ, PageSize: []int{1, 2, 5, 0}[rng.IntN(4)]}))
+	b := must(w.NewSegment(Spec{Kind: m.kind, Type: m.typ, PageSize: []int{1, 2, 5, 0, 3000}[rng.IntN(5)]}))
 	replace := m.segments == 0 || rng.IntN(12) == 0
 	if replace {
 		clear(m.parts)
@@ -173,7 +174,9 @@ func (m *model) checkSearch(t *testing.T, x *Index, rng *rand.Rand) {
 		}
 		ids, exact := got.Rows(p)
 		v := got.Verdict(p)
-		counts[v]++
+		if counts[v]++; m.kind.pagesInParts() {
+			m.checkPages(t, x, p, got, match)
+		}
 		// Bounds tell all there is to know of a part that holds one value.
 		lo, hi, _ := extremes(ranks)
 		if exact != (m.kind == Values && maxRows > 0) || exact && !slices.Equal(ids, want) || v != truth && (exact || v != Some || lo == hi) {
@@ -182,5 +185,39 @@ func (m *model) checkSearch(t *testing.T, x *Index, rng *rand.Rand) {
 	}
 	if none, some, all := got.Count(); counts != [3]int{none, some, all} {
 		t.Fatalf("Count() = %d, %d, %d, want %v", none, some, all, counts)
+	}
+}
+
+// checkPages checks that each row of a part lies in one page, whose counts, bounds and verdict agree with its rows.
+func (m *model) checkPages(t *testing.T, x *Index, p Part, got *Matches, match map[int]bool) {
+	all, covered := m.parts[string(p.Key)].ranks, 0
+	for _, page := range x.Pages(nil, p) {
+		ids := []Range{page.Tile}
+		if m.kind == Bitmap {
+			ids = must(x.IDs(t.Context(), []Page{page}))[0]
+		}
+		var ranks []int
+		matched := 0
+		for row, rank := range all {
+			if slices.ContainsFunc(ids, func(r Range) bool { return r.First <= idOf(row) && idOf(row) <= r.Last }) {
+				if ranks = append(ranks, rank); match[rank] {
+					matched++
+				}
+			}
+		}
+		covered += len(ranks)
+		lo, hi, nulls := extremes(ranks)
+		least, greatest, row := x.PageBounds(page)
+		bounds, at, v := m.array([]int{lo, hi}, false), int64(row), got.PageVerdict(page)
+		if page.Rows != int64(len(ranks)) || page.Nulls != int64(nulls) || v == None && matched > 0 || v == All && matched < len(ranks) ||
+			!array.SliceEqual(least, at, at+1, bounds, 0, 1) || !array.SliceEqual(greatest, at, at+1, bounds, 1, 2) {
+			t.Fatalf("page %+v with the verdict %v has the ranks %v, of which %d match", page, v, ranks, matched)
+		}
+		if at := int64(page.Value); m.kind == Bitmap && (v == Some || !array.SliceEqual(x.Distinct(p.Segment), at, at+1, bounds, 0, 1)) {
+			t.Fatalf("the bitmap of the ranks %v has the verdict %v, and value %d of %v", ranks, v, at, x.Distinct(p.Segment))
+		}
+	}
+	if covered != len(all) {
+		t.Fatalf("the pages have %d of %d rows", covered, len(all))
 	}
 }

@@ -237,7 +237,7 @@ func TestReplaceKeepsOtherIndexes(t *testing.T) {
 
 func TestADamagedManifestCanBeBuiltOverButNotANewerOne(t *testing.T) {
 	dir := build(t, Spec{}, int64s(1))
-	check(t, os.WriteFile(filepath.Join(dir, manifestFile), seal([]byte("2\nwho knows")), 0o666))
+	check(t, os.WriteFile(filepath.Join(dir, manifestFile), seal([]byte("3\nwho knows")), 0o666))
 	if _, err := NewWriter(t.Context(), dir); !errors.Is(err, ErrVersion) {
 		t.Errorf("writing over a newer manifest: %v", err)
 	}
