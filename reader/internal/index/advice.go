@@ -3,7 +3,9 @@ package index
 import (
 	"fmt"
 
+	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/vec"
+	"github.com/zarrq/zarrq/internal/verdict"
 	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader/internal/plan"
 	"github.com/zarrq/zarrq/reader/internal/scan"
@@ -17,29 +19,50 @@ func (m *Matches) Advice(t *plan.Term) string {
 	}
 	col, l := src.Column, m.found[t]
 	have, indexed := m.kinds[col]
-	if !indexed || have == pageindex.Bitmap || l != nil && !l.isWeak() {
+	x := m.indexes[col]
+	unserved := isPlain(t) && !t.Test.Indexable() // by any kind but Bitmap
+	switch {
+	case !indexed || have == pageindex.Bitmap:
+		return ""
+	case unserved:
+	case x == nil, l != nil && !l.isWeak(), l == nil && !x.boundsAreWeak(t):
 		return ""
 	}
-	// Whole numbers are taken for classes or flags if they span few, or if they are tested in a way that no range serves.
+	// Whole numbers are taken for classes or flags if they span few, or if they are short and tested in a way that no range serves.
 	const fewValues = 256
-	key, x := col.Decoder.Key, m.indexes[col]
+	key := col.Decoder.Key
 	whole := !key.IsFloat() && key != vec.Text
-	large := col.Grid.Cells >= 2*defaultTileCells
 	var better pageindex.Kind
 	var why string
 	switch {
-	case l == nil && isPlain(t) && whole && key.Width() <= 2, whole && x != nil && x.span() < fewValues:
+	case whole && (unserved && key.Width() <= 4 || l == nil && key.Width() <= 2 || x != nil && x.span() < fewValues):
 		better, why = pageindex.Bitmap, "finds the cells of each of a few values without reading the array"
-	case l == nil:
-		return "" // bounds are judged only during the scan
-	case large && have == pageindex.Chunks && !t.Test.IsList():
+	case unserved:
+		return ""
+	case col.Grid.Cells >= 2*defaultTileCells && have == pageindex.Chunks && !t.Test.IsList():
 		better, why = pageindex.Tiles, "keeps bounds for runs within each chunk"
-	case have != pageindex.Values:
+	case l != nil && have != pageindex.Values:
 		better, why = pageindex.Values, "finds values that are scattered over many chunks"
 	default:
 		return ""
 	}
 	return fmt.Sprintf("the %s index of %q leaves most of it to be read; kind %s %s", have, col.Name, better, why)
+}
+
+// boundsAreWeak reports whether the bounds of most chunks leave open a term on an expression of the array alone.
+func (x *columnIndex) boundsAreWeak(t *plan.Term) bool {
+	var open, decided int
+	for part := range x.pages.Parts {
+		if x.shapes[part.Segment] == nil {
+			continue
+		}
+		if t.Test.Judge(func(expr.Input) (expr.Bounds, bool) { return boundsOf(x.summary(part)), true }) == verdict.Some {
+			open++
+		} else {
+			decided++
+		}
+	}
+	return open > max(decided, 1)
 }
 
 // span returns how far apart the least and the greatest value of an index of whole numbers are.

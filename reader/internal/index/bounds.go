@@ -110,10 +110,14 @@ func (p *boundsPruner) judge(t *scan.Task, j *judged) verdict.Verdict {
 			return expr.Bounds{Least: least, Greatest: greatest, HasNull: nulls > 0}, err == nil
 		case slices.Contains(p.sources, o.Source):
 			s, ok := p.summary(t, slices.Index(p.sources, o.Source), j)
-			return expr.Bounds{Least: s.Least, Greatest: s.Greatest, HasNull: s.Nulls > 0}, ok
+			return boundsOf(s), ok
 		}
 		return expr.Bounds{}, false
 	})
+}
+
+func boundsOf(s scan.Summary) expr.Bounds {
+	return expr.Bounds{Least: s.Least, Greatest: s.Greatest, HasNull: s.Nulls > 0}
 }
 
 // summary returns that of all the tiles, or else the chunks, of a source under some cells, if each is indexed.
