@@ -276,6 +276,9 @@ func TestAChunkRewrittenAfterItsCheckGivesNoRowThatFailsTheFilter(t *testing.T) 
 				zarrtest.WriteChunk(t, inner, a, []int64{1})
 				return nil
 			})
+			if kind == pageindex.Bitmap && selected == "a, count(*)" {
+				want = "3 2" // it never reads the chunk, which stays as it was
+			}
 			wantRows(t, ds, query(selected, "a = 3"), want)
 		}
 	}
@@ -329,8 +332,10 @@ func TestTooManyPagesAreRefusedBeforeAnyReading(t *testing.T) {
 		store.Set(fmt.Sprint("a/c/", i), []byte("never read"))
 	}
 	ds := open(t, store, reader.WithIndex(t.TempDir()))
-	stats, err := ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}, Kind: pageindex.Values, PageSize: 1})
-	if wantError(t, err, nil, "larger page size"); stats.ChunksRead != 0 {
-		t.Errorf("%+v", stats)
+	for _, kind := range []pageindex.Kind{pageindex.Values, pageindex.Tiles} {
+		stats, err := ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"a"}, Kind: kind, PageSize: 1})
+		if wantError(t, err, nil, "larger page size"); stats.ChunksRead != 0 {
+			t.Errorf("%+v", stats)
+		}
 	}
 }

@@ -27,7 +27,7 @@ func TestAnIndexOfARectilinearArrayOutlivesAnAppend(t *testing.T) {
 	for _, c := range []struct {
 		name           string
 		oldYs, ys, xs  lengths
-		chunks, values int64 // that are stale, by kind
+		chunks, values int64 // that are stale: with kind chunks, and with those that number the cells
 	}{
 		{"a short row of chunks", lengths{1, 3}, lengths{1, 3, 2}, lengths{2, 3}, 2, 2},
 		{"the longest row", lengths{1, 3}, lengths{1, 3, 5}, lengths{2, 3}, 2, 2},
@@ -35,7 +35,7 @@ func TestAnIndexOfARectilinearArrayOutlivesAnAppend(t *testing.T) {
 		{"a short column", lengths{1, 3}, lengths{1, 3}, lengths{2, 3, 1}, 2, 2},
 		{"the longest column", lengths{1, 3}, lengths{1, 3}, lengths{2, 3, 4}, 2, 6},
 	} {
-		for kind, stale := range map[pageindex.Kind]int64{pageindex.Chunks: c.chunks, pageindex.Values: c.values} {
+		for kind, stale := range map[pageindex.Kind]int64{pageindex.Chunks: c.chunks, pageindex.Values: c.values, pageindex.Tiles: c.values, pageindex.Bitmap: c.values} {
 			t.Run(fmt.Sprint(c.name, " ", kind), func(t *testing.T) {
 				store, index := storeOf(t, uneven(c.oldYs, lengths{2, 3})), reader.WithIndex(t.TempDir())
 				build(t, open(t, store, index), kind)

@@ -2,9 +2,11 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,10 +23,10 @@ func TestWrongCallsAndFailures(t *testing.T) {
 		{"", "expected a command", cli.ExitUsage},
 		{"qeury s.zarr --where x=1", "did you mean query", cli.ExitUsage},
 		{"index", "build, update, info", cli.ExitUsage},
-		{"index drop s.zarr", "drop", cli.ExitUsage},
+		{"index shrink s.zarr", "shrink", cli.ExitUsage},
 		{"completion bsh", "did you mean", cli.ExitUsage},
 		{"help qeury", "did you mean query", cli.ExitUsage},
-		{"help index drop", "build, update, info", cli.ExitUsage},
+		{"help index shrink", "build, update, info", cli.ExitUsage},
 		{"query", "STORE", cli.ExitUsage},
 		{"query s.zarr -s x,v -n 1 --order-by v --order-by x", "only once", cli.ExitUsage},
 		{"query s.zarr --from v --from big", "only once", cli.ExitUsage},
@@ -47,6 +49,8 @@ func TestWrongCallsAndFailures(t *testing.T) {
 		{"query s.zarr -s v -w v<0 -o out.png", "no rows", cli.ExitUsage},
 		{"index build s.zarr", "--columns", cli.ExitUsage},
 		{"index build s.zarr --columns v --kind tree", "values", cli.ExitUsage},
+		{"index drop s.zarr", "--columns", cli.ExitUsage},
+		{"index verify s.zarr", "no index", cli.ExitFailure},
 		{"index update s.zarr --merge -1", "0 or more", cli.ExitUsage},
 		{"info nowhere.zarr", "nowhere.zarr", cli.ExitFailure},
 		{"query s.zarr -s v -o nowhere/out.csv", "nowhere/out.csv", cli.ExitFailure},
@@ -134,6 +138,17 @@ func TestIndexCommands(t *testing.T) {
 	wantIndex("chunks", 2, 0)
 	succeed(t, "index", "update", "s.zarr")
 	wantIndex("chunks", 1, 0)
+
+	for _, kind := range []string{"tiles", "bitmap"} {
+		succeed(t, "index", "build", "s.zarr", "--columns", "v", "--kind", kind, "--index", kind)
+		succeed(t, "index", "verify", "s.zarr", "--index", kind)
+		files, err := filepath.Glob(kind + "/*/*.arrow")
+		check(t, errors.Join(err, os.Remove(files[0]), os.Truncate(files[2], 1)))
+		if r := call(t, "index", "verify", "s.zarr", "--index", kind); r.code != cli.ExitFailure || !strings.Contains(r.err, "bounds.arrow") || !strings.Contains(r.err, "parts.arrow") {
+			t.Errorf("verifying two damaged files gives %+v", r)
+		}
+		succeed(t, "index", "drop", "s.zarr", "--columns", "v", "--index", kind)
+	}
 
 	sink.Set(zarrtest.ChunkKey(grown, []int64{0}), []byte("changed"))
 	if trusting, checking := call(t, "query", "s.zarr", "-w", "v=42", "--trust-index"), call(t, "query", "s.zarr", "-w", "v=42"); trusting.code != cli.ExitOK || checking.code != cli.ExitFailure {
