@@ -50,7 +50,7 @@ func BenchmarkAbsent(b *testing.B) {
 		} {
 			run(c.name, func() error { _, err := ds.Collect(b.Context(), c.q); return err })
 		}
-		for _, kind := range []pageindex.Kind{pageindex.Chunks, pageindex.Values} {
+		for _, kind := range []pageindex.Kind{pageindex.Chunks, pageindex.Values, pageindex.Tiles, pageindex.Bitmap} {
 			run("index-"+kind.String(), func() error {
 				_, err := ds.BuildIndex(b.Context(), reader.BuildOptions{Columns: []string{"v"}, Kind: kind})
 				return err
