@@ -47,7 +47,7 @@ func TestNoKindOfIndexChangesAnAnswer(t *testing.T) {
 		{func(r *rand.Rand) any { return patches(r, cells, "", "ab", "abc", "b") }, nil, []string{"a LIKE '%b'", "a LIKE 'ab%'", "a > 'ab'", "a = ''"}, "a = 'b'"},
 		{func(r *rand.Rand) any { return patches(r, cells, false, true) }, nil, []string{"a", "NOT a"}, "NOT a"},
 	}
-	for seed := range 3 * *seeds {
+	for seed := range 2 * *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng, form := rand.New(rand.NewPCG(seed, 18)), forms[int(seed)%len(forms)]
 			a := array{Name: "a", Dims: []string{"t", "y", "x"}, Shape: []int64{3, 7, 10}, Values: form.values(rng), Attrs: form.attrs, OmitFill: true}

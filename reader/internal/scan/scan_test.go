@@ -78,6 +78,7 @@ type byRow struct{}
 
 func (byRow) Pruner(*plan.Term) (scan.Pruner, bool)   { return byRow{}, false }
 func (byRow) Column(*catalog.Column) scan.ColumnIndex { return nil }
+func (byRow) Counter() scan.Counter                   { return nil }
 
 func (byRow) Prune(t *scan.Task, sel scan.Selection, pass, open *runs.Builder) error {
 	for i, part := range t.ByPiece(sel) {
