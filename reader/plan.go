@@ -2,6 +2,7 @@ package reader
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -80,6 +81,15 @@ func (p *Plan) From() string {
 // Cells returns how many cells of the grid the axes leave, at most, or
 // math.MaxInt64 if that is less. A slice gives the number of its whole plan.
 func (p *Plan) Cells() int64 { return p.plan.Layout.Hull.Len() }
+
+// Extent returns the dimensions of the rows' grid, and how many positions of each
+// the filter's tests of dimensions leave. Aggregates and a limit do not count.
+func (p *Plan) Extent() (dims []string, lengths []int64) {
+	for _, positions := range p.plan.Layout.Hull {
+		lengths = append(lengths, positions.Len())
+	}
+	return slices.Clone(p.plan.Layout.Dims), lengths
+}
 
 // Slice returns the plan of chunks number from up to to, of [Plan.Chunks], in
 // constant time. The rows of consecutive slices make up the plan's rows. A slice

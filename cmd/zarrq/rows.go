@@ -56,15 +56,11 @@ func (a *app) writePicture(ctx context.Context, ds *reader.Dataset, query reader
 		return reader.Stats{}, cli.Usagef("--limit 0 leaves nothing to plot")
 	}
 	a.console.StartProgress("reading", func() (done, total int64) { return ds.Stats().ChunksRead, 0 })
-	table, err := ds.Collect(ctx, query)
+	picture, err := view.PlotQuery(ctx, ds, query)
 	if err != nil {
 		return reader.Stats{}, err
 	}
-	a.console.Warn(table.Warnings)
-	picture, err := view.Plot(table)
-	if err != nil {
-		return reader.Stats{}, err
-	}
+	a.console.Warn(picture.Warnings())
 	_, err = out.Write(picture.PNG())
-	return table.Stats, err
+	return picture.Stats(), err
 }

@@ -2,22 +2,9 @@ package view
 
 import (
 	"image"
-	"image/color"
 	"math"
-	"slices"
-
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/palette"
-	"gonum.org/v1/plot/palette/moreland"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/zarrq/zarrq/reader"
-)
-
-const (
-	barWidth = 16 * pixel
-	shades   = 256
 )
 
 // heatMap colours a cell for each value. Keys gives a cell's row in a and in b.
@@ -29,76 +16,26 @@ func (c *config) heatMap(a, b, value *measure, keys func(cell int) (i, j int), f
 	}
 	x.joinAcrossSeam()
 	across, up := newBands(x), newBands(y)
-	colours, err := c.colourScale(value)
-	if err != nil {
-		return nil, err
+	f := &frame{
+		x: x, y: y, value: value, left: across.lo, right: across.hi, bottom: up.lo, top: up.hi,
+		what: "heat map over " + y.name + " and " + x.name,
 	}
-
-	height := c.height
-	if !c.sized {
-		height = 560
-		if x.isLongitude() && y.isLatitude() { // degrees are square, within reason
-			ratio := (up.hi - up.lo) / (across.hi - across.lo)
-			height = int(min(max(ratio*float64(c.width-180)+100, 280), 760))
-		}
+	if isImage(y, x, value) {
+		f.downward, f.square, f.what = true, y.units == x.units, "image over "+y.name+" and "+x.name
+	} else {
+		f.downward, f.square = y.growsDown(), isProjected(y, x) && !y.isLatitude()
 	}
-	canvas := newCanvas(c.width, height, c.heading([]*measure{value}, fixed))
-	pixels := canvas.image.Image().(*image.RGBA)
-	size := canvas.room.Size()
-
-	bar := colours.bar(value, size.Y-50*pixel, pixels)
-	barRoom := bar.DataCanvas(canvas.room).Min.X - canvas.room.Min.X + barWidth
-	p := newPlot()
-	setAxis(&p.X, x, across.lo, across.hi, size.X-barRoom, labelWidth)
-	setAxis(&p.Y, y, up.lo, up.hi, size.Y-50*pixel, labelHeight)
-	if y.growsDown() {
-		p.Y.Scale = plot.InvertedScale{Normalizer: p.Y.Scale}
-	}
-	p.Add(plotterFunc(func(area draw.Canvas, p *plot.Plot) {
-		toX, toY := p.Transforms(&area)
-		columns := across.pixels(toX)
-		rows := up.pixels(func(v float64) vg.Length { return vg.Length(height)*pixel - toY(v) })
+	return c.colourMap(f, fixed, func(s *surface) {
+		columns, rows := across.pixels(s.x), up.pixels(s.y)
 		for cell, v := range value.values {
 			i, j := keys(cell)
 			if swapped {
 				i, j = j, i
 			}
-			row, inRow := slices.BinarySearch(up.keys, y.values[i])
-			column, inColumn := slices.BinarySearch(across.keys, x.values[j])
-			if inRow && inColumn && !math.IsNaN(v) {
-				fill(pixels, image.Rect(columns[column][0], rows[row][0], columns[column][1], rows[row][1]), colours.at(v))
+			if row, column := y.rank(i), x.rank(j); row >= 0 && column >= 0 && !math.IsNaN(v) {
+				s.fill(image.Rect(columns[column][0], rows[row][0], columns[column][1], rows[row][1]), s.colours.at(v))
 			}
 		}
-		drawFrame(area)
-	}))
-	mapRoom := draw.Crop(canvas.room, 0, -barRoom-2*margin, 0, 0)
-	if err := drawWithin(p, mapRoom); err != nil {
-		return nil, err
-	}
-
-	beside := canvas.room
-	area := p.DataCanvas(mapRoom)
-	beside.Min = vg.Point{X: beside.Max.X - barRoom, Y: area.Min.Y}
-	beside.Max.Y = area.Max.Y
-	if err := drawWithin(bar, beside); err != nil {
-		return nil, err
-	}
-	return canvas.picture("heat map over " + y.name + " and " + x.name)
-}
-
-func fill(img *image.RGBA, r image.Rectangle, colour color.RGBA) {
-	r = r.Intersect(img.Rect)
-	for y := r.Min.Y; y < r.Max.Y; y++ {
-		for x := r.Min.X; x < r.Max.X; x++ {
-			img.SetRGBA(x, y, colour)
-		}
-	}
-}
-
-func drawFrame(c draw.Canvas) {
-	left, right, bottom, top := sharp(c.Min.X), sharp(c.Max.X), sharp(c.Min.Y), sharp(c.Max.Y)
-	c.StrokeLines(draw.LineStyle{Color: ink, Width: pixel}, []vg.Point{
-		{X: left, Y: bottom}, {X: left, Y: top}, {X: right, Y: top}, {X: right, Y: bottom}, {X: left, Y: bottom},
 	})
 }
 
@@ -112,7 +49,7 @@ type bands struct {
 // newBands lets neighbours meet half way, but not across a hole such as a
 // filter leaves: that must stay blank.
 func newBands(m *measure) *bands {
-	b := &bands{keys: distinct(m.values), lo: 0, hi: 1}
+	b := &bands{keys: m.keys(), lo: 0, hi: 1}
 	n := len(b.keys)
 	if n == 0 {
 		return b
@@ -153,78 +90,18 @@ func newBands(m *measure) *bands {
 	return b
 }
 
+// touch reports whether j is a band, and the same as i or next to it with no hole between them.
+func (b *bands) touch(i, j int) bool {
+	lo, hi := min(i, j), max(i, j)
+	return lo >= 0 && hi < len(b.keys) && b.edges[hi][0]-b.edges[lo][1] <= (b.keys[hi]-b.keys[lo])*1e-9
+}
+
 // pixels returns each band as a half-open range of at least one pixel.
-func (b *bands) pixels(place func(float64) vg.Length) [][2]int {
+func (b *bands) pixels(place func(float64) float64) [][2]int {
 	out := make([][2]int, len(b.edges))
 	for i, edge := range b.edges {
-		from, to := int(math.Round(float64(place(edge[0])/pixel))), int(math.Round(float64(place(edge[1])/pixel)))
+		from, to := int(math.Round(place(edge[0]))), int(math.Round(place(edge[1])))
 		out[i] = [2]int{min(from, to), max(from, to, min(from, to)+1)}
 	}
 	return out
-}
-
-// A colourScale gives the values from lo to hi a colour.
-type colourScale struct {
-	lo, hi  float64
-	colours [shades]color.RGBA
-}
-
-// colourScale runs from blue through grey at zero to red for values that lie
-// well on both sides of zero, and otherwise from dark to light. No colour is
-// white, which means missing.
-func (c *config) colourScale(value *measure) (*colourScale, error) {
-	s := &colourScale{lo: c.lo, hi: c.hi}
-	if !c.hasRange {
-		s.lo, s.hi = value.extent()
-		s.lo, s.hi = widened(s.lo, s.hi, 0)
-		if value.isAmount() && min(-s.lo, s.hi) > max(-s.lo, s.hi)/5 {
-			s.hi = max(-s.lo, s.hi)
-			s.lo = -s.hi
-		}
-	}
-	var colours palette.ColorMap = moreland.SmoothBlueRed()
-	if s.lo != -s.hi {
-		var err error
-		colours, err = moreland.NewLuminance([]color.Color{
-			color.RGBA{0x44, 0x01, 0x54, 0xff}, color.RGBA{0x3b, 0x52, 0x8b, 0xff}, color.RGBA{0x21, 0x91, 0x8c, 0xff},
-			color.RGBA{0x5e, 0xc9, 0x62, 0xff}, color.RGBA{0xfd, 0xe7, 0x25, 0xff},
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	colours.SetMin(0)
-	colours.SetMax(shades)
-	if diverging, ok := colours.(palette.DivergingColorMap); ok {
-		diverging.SetConvergePoint(shades / 2)
-	}
-	for i := range s.colours {
-		colour, err := colours.At(float64(i) + 0.5)
-		if err != nil {
-			return nil, err
-		}
-		s.colours[i] = color.RGBAModel.Convert(colour).(color.RGBA)
-	}
-	return s, nil
-}
-
-func (s *colourScale) at(v float64) color.RGBA {
-	return s.colours[int(min(max((v-s.lo)/(s.hi-s.lo)*shades, 0), shades-1))]
-}
-
-// bar returns the colour bar, which draws its colours on img.
-func (s *colourScale) bar(value *measure, length vg.Length, img *image.RGBA) *plot.Plot {
-	p := newPlot()
-	p.HideX()
-	setAxis(&p.Y, value, s.lo, s.hi, length, labelHeight)
-	p.Add(plotterFunc(func(area draw.Canvas, _ *plot.Plot) {
-		bottom, top := int(area.Min.Y/pixel), int(area.Max.Y/pixel)
-		for y := bottom; y <= top; y++ {
-			v := s.lo + (s.hi-s.lo)*(float64(y-bottom)/float64(max(top-bottom, 1)))
-			row := img.Rect.Max.Y - 1 - y
-			fill(img, image.Rect(int(area.Min.X/pixel), row, int(area.Max.X/pixel), row+1), s.at(v))
-		}
-		drawFrame(area)
-	}))
-	return p
 }

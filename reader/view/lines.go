@@ -14,10 +14,20 @@ import (
 )
 
 // lineColours are from Okabe and Ito's set, which colour-blind readers can tell apart.
-var lineColours = []color.Color{
+var lineColours = [...]color.Color{
 	color.RGBA{0x00, 0x72, 0xb2, 0xff}, color.RGBA{0xd5, 0x5e, 0x00, 0xff}, color.RGBA{0x00, 0x9e, 0x73, 0xff},
 	color.RGBA{0xcc, 0x79, 0xa7, 0xff}, color.RGBA{0xe6, 0x9f, 0x00, 0xff}, color.RGBA{0x56, 0xb4, 0xe9, 0xff},
 	color.Black,
+}
+
+// lineDashes tell lines apart once the colours are used up.
+var lineDashes = [...][]vg.Length{nil, {7 * pixel, 4 * pixel}, {2 * pixel, 3 * pixel}}
+
+// mostSeries is the number of line styles.
+const mostSeries = len(lineColours) * len(lineDashes)
+
+func lineStyle(i int) draw.LineStyle {
+	return draw.LineStyle{Color: lineColours[i%len(lineColours)], Dashes: lineDashes[i/len(lineColours)], Width: 1.5 * pixel}
 }
 
 // dottedRows is the most rows for which a line also gets a dot at each.
@@ -28,30 +38,86 @@ func (c *config) lines(x *measure, values []*measure, fixed []*reader.Column) (*
 	if len(values) > len(lineColours) {
 		return nil, unplottable("%d lines are too many to tell apart; select at most %d values", len(values), len(lineColours))
 	}
-	x.joinAcrossSeam()
-	var order []int
-	for row, v := range x.values {
-		if !math.IsNaN(v) {
-			order = append(order, row)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(x.values[a], x.values[b]) })
-
+	order := orderBy(x)
 	var panels [][]*line
 	for i, m := range values {
-		l := &line{x: x, y: m, order: order, style: draw.LineStyle{Color: lineColours[i], Width: 1.5 * pixel}}
+		l := &line{name: m.name, x: x, y: m, order: order, style: lineStyle(i)}
 		at := slices.IndexFunc(panels, func(p []*line) bool { return m.isAmount() && m.units == p[0].y.units })
 		if at < 0 {
 			at, panels = len(panels), append(panels, nil)
 		}
 		panels[at] = append(panels[at], l)
 	}
+	return c.drawPanels(panels, nil, c.heading(values, fixed), "line plot along "+x.name)
+}
 
+// series plots a line along x for each value of key, in a panel for each of values.
+func (c *config) series(x, key *measure, values []*measure, fixed []*reader.Column) (*Picture, error) {
+	if len(values) > len(lineColours) {
+		return nil, unplottable("%d panels are too many; select at most %d values", len(values), len(lineColours))
+	}
+	orders := make([][]int, len(key.keys()))
+	for _, row := range orderBy(x) {
+		if at := key.rank(row); at >= 0 {
+			orders[at] = append(orders[at], row)
+		}
+	}
+	panels := make([][]*line, len(values))
+	for i, m := range values {
+		for at, order := range orders {
+			if len(order) > 0 {
+				panels[i] = append(panels[i], &line{name: textAt(key.column, order[0]), x: x, y: m, order: order, style: lineStyle(at)})
+			}
+		}
+	}
+	if len(panels[0]) == 0 {
+		return nil, unplottable("no row has both %s and %s", x.name, key.name)
+	}
+	return c.drawPanels(panels, key, c.heading(values, fixed), "line plot along "+x.name+" for each "+key.name)
+}
+
+// orderBy returns the rows that have a key, by key.
+func orderBy(x *measure) (order []int) {
+	x.joinAcrossSeam()
+	for row, v := range x.values {
+		if !math.IsNaN(v) {
+			order = append(order, row)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(x.values[a], x.values[b]) })
+	return order
+}
+
+// drawKey lists the lines of a series at the right of a canvas, and takes that from its room.
+func drawKey(c *canvas, key *measure, lines []*line) error {
+	legend := newPlot().Legend
+	legend.Top, legend.Left, legend.ThumbnailWidth = true, true, 28*pixel
+	most := c.room.Size().X / 4
+	legend.Add(fit(key.label(), legend.TextStyle, most))
+	for _, l := range lines {
+		legend.Add(fit(l.name, legend.TextStyle, most), l)
+	}
+	size := legend.Rectangle(c.room).Size()
+	if size.Y > c.room.Size().Y {
+		return unplottable("the labels leave no room in a picture of this size")
+	}
+	legend.Draw(draw.Crop(c.room, c.room.Size().X-size.X, 0, 0, 0))
+	c.room = draw.Crop(c.room, 0, -size.X-margin, 0, 0)
+	return nil
+}
+
+// drawPanels stacks panels of lines. If key is not nil, each panel has a line for each of its values.
+func (c *config) drawPanels(panels [][]*line, key *measure, title, what string) (*Picture, error) {
 	height := c.height
 	if !c.sized {
-		height = 220 + 180*len(panels)
+		height = max(220+180*len(panels), 90+20*len(panels[0]))
 	}
-	canvas := newCanvas(c.width, height, c.heading(values, fixed))
+	canvas := newCanvas(c.width, height, title)
+	if key != nil {
+		if err := drawKey(canvas, key, panels[0]); err != nil {
+			return nil, err
+		}
+	}
 	size := canvas.room.Size()
 	size.Y /= vg.Length(len(panels))
 	plots := make([][]*plot.Plot, len(panels))
@@ -67,7 +133,7 @@ func (c *config) lines(x *measure, values []*measure, fixed []*reader.Column) (*
 			return nil, err
 		}
 	}
-	return canvas.picture("line plot along " + x.name)
+	return canvas.picture(what)
 }
 
 func (c *config) linePanel(lines []*line, size vg.Point) *plot.Plot {
@@ -76,17 +142,18 @@ func (c *config) linePanel(lines []*line, size vg.Point) *plot.Plot {
 	lo, hi := math.Inf(1), math.Inf(-1)
 	var values []*measure
 	for _, l := range lines {
-		p.Add(l)
-		least, greatest := l.y.extent()
-		lo, hi, values = min(lo, least), max(hi, greatest), append(values, l.y)
+		if p.Add(l); !slices.Contains(values, l.y) {
+			least, greatest := l.y.extent()
+			lo, hi, values = min(lo, least), max(hi, greatest), append(values, l.y)
+		}
 	}
 	lo, hi = widened(lo, hi, 0.05)
 	y := values[0]
-	if len(lines) > 1 {
+	if len(values) > 1 {
 		y = &measure{name: names(values), units: y.units, values: []float64{0.5}}
 		p.Legend.Top = true
 		for _, l := range lines {
-			p.Legend.Add(drawable(l.y.name, 40), l)
+			p.Legend.Add(drawable(l.name, 40), l)
 		}
 		// The legend gets room of its own, above the lines.
 		share := min(float64(vg.Length(len(lines))*16*pixel/(size.Y-60*pixel)), 0.5)
@@ -119,6 +186,7 @@ func sharp(at vg.Length) vg.Length { return vg.Length(math.Floor(float64(at/pixe
 
 // A line is one value against the key. It breaks where the value is missing.
 type line struct {
+	name  string
 	x, y  *measure
 	order []int // the rows that have a key, by key
 	style draw.LineStyle

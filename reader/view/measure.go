@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -20,8 +21,14 @@ const largest = math.MaxFloat64 / 16
 // A measure is a column as positions along an axis.
 type measure struct {
 	name, units string
+	column      *reader.Column
 	attrs       map[string]string
 	values      []float64 // NaN where there is nothing to draw
+	sorted      []float64 // see keys
+	// formula is the expression that it was computed by, if that is known.
+	formula string
+	// site says that it tells points or regions apart.
+	site bool
 
 	// labels is set for text and bools. Values index it.
 	labels []string
@@ -31,8 +38,14 @@ type measure struct {
 	origin int64
 }
 
+// describe returns a measure with no values.
+func describe(name string, attrs map[string]string) *measure {
+	return &measure{name: name, units: attrs["units"], attrs: attrs, site: namesSite(name)}
+}
+
 func newMeasure(c *reader.Column) (*measure, error) {
-	m := &measure{name: c.Name, units: c.Attrs["units"], attrs: c.Attrs}
+	m := describe(c.Name, c.Attrs)
+	m.column = c
 	if cal, at, ok := dates(c, c.Len()); ok {
 		m.setDates(c, cal, at)
 		return m, nil
@@ -255,76 +268,13 @@ func (m *measure) isConstant() bool {
 	return lo > hi || lo == hi && m.present() == len(m.values)
 }
 
+func (m *measure) isMonotonic() bool {
+	return slices.IsSorted(m.values) || slices.IsSortedFunc(m.values, func(a, b float64) int { return cmp.Compare(b, a) })
+}
+
 func (m *measure) isAmount() bool { return m.labels == nil && m.clock == nil }
 
 func (m *measure) label() string { return withUnits(m.name, m.units) }
-
-// is reports whether m is the geographic coordinate with this direction or name.
-func (m *measure) is(direction, name string) bool {
-	units := strings.ToLower(strings.ReplaceAll(m.units, "_", ""))
-	rest, degrees := strings.CutPrefix(units, "degree")
-	if rest = strings.TrimPrefix(rest, "s"); degrees && (rest == direction || rest == direction[:1]) {
-		return true
-	}
-	own := strings.ToLower(m.name)
-	return m.isAmount() && (m.attrs["standard_name"] == name || own == name || own == name[:3])
-}
-
-func (m *measure) isLatitude() bool  { return m.is("north", "latitude") }
-func (m *measure) isLongitude() bool { return m.is("east", "longitude") }
-
-// growsDown reports whether m is a depth or a pressure level.
-func (m *measure) growsDown() bool {
-	if positive := m.attrs["positive"]; positive != "" {
-		return strings.EqualFold(positive, "down")
-	}
-	return slices.Contains([]string{"hpa", "pa", "mb", "mbar", "millibar", "millibars", "dbar"}, strings.ToLower(m.units))
-}
-
-// uprightness is higher for the one of two keys that belongs on the vertical axis.
-func (m *measure) uprightness() int {
-	axis, name := strings.ToUpper(m.attrs["axis"]), strings.ToLower(m.name)
-	switch {
-	case axis == "Z" || m.attrs["positive"] != "" || m.growsDown():
-		return 2
-	case axis == "Y" || name == "y" || m.isLatitude():
-		return 1
-	case axis == "X" || name == "x" || m.isLongitude():
-		return -2
-	case m.clock != nil:
-		return -1
-	}
-	return 0
-}
-
-// joinAcrossSeam moves longitudes by a turn if they form one region that the
-// store's range cuts in two, as 350 to 10 degrees east do.
-func (m *measure) joinAcrossSeam() {
-	const turn = 360
-	if !m.isLongitude() {
-		return
-	}
-	sorted := distinct(m.values)
-	if len(sorted) < 3 {
-		return
-	}
-	var widest, east float64 // east is where the widest gap ends
-	for i := 1; i < len(sorted); i++ {
-		if gap := sorted[i] - sorted[i-1]; gap > widest {
-			widest, east = gap, sorted[i]
-		}
-	}
-	if seam := sorted[0] + turn - sorted[len(sorted)-1]; seam <= 0 || widest < 1.5*seam {
-		return
-	}
-	for i, v := range m.values {
-		if east > turn/2 && v >= east {
-			m.values[i] -= turn
-		} else if east <= turn/2 && v < east {
-			m.values[i] += turn
-		}
-	}
-}
 
 // ticker marks an axis of m with at most about n labels.
 func (m *measure) ticker(n int) plot.Ticker {

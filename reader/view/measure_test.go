@@ -94,3 +94,25 @@ func TestALongLineKeepsItsSpikes(t *testing.T) {
 		t.Errorf("ten pixels hold %v", run)
 	}
 }
+
+func TestAnAnomalyIsCentredOnZero(t *testing.T) {
+	for _, c := range []struct {
+		name, formula  string
+		lo, hi, wantLo float64
+	}{
+		{"sst_anomaly", "", 1, 4, -4},
+		{"d", "t2m - clim.normal", -0.1, 4, -4},
+		{"t2m - shift(t2m, time, 1)", "", -0.1, 4, -4},
+		{"regr_slope(t, year(time))", "", -0.1, 4, -4},
+		{"u", "", -3, 4, -4},
+		{"celsius", "t2m - 273.15", -2, 30, -2},
+		{"range", "max(t) - min(t)", 1, 4, 1},
+		{"sea-ice", "", -0.1, 4, -0.1},
+	} {
+		m := measureOf(t, c.name, []float64{c.lo, c.hi}, nil)
+		m.formula = c.formula
+		if s, err := new(config).colourScale(m); err != nil || s.lo != c.wantLo || s.hi != c.hi {
+			t.Errorf("%s: the scale runs from %v to %v, %v", c.name, s.lo, s.hi, err)
+		}
+	}
+}

@@ -13,7 +13,16 @@ import (
 type Picture struct {
 	png   []byte
 	about string
+
+	stats    reader.Stats
+	warnings []reader.Warning
 }
+
+// Stats returns the work of the query, if [PlotQuery] made the picture.
+func (p *Picture) Stats() reader.Stats { return p.stats }
+
+// Warnings returns those of the query and of its plot, if [PlotQuery] made the picture.
+func (p *Picture) Warnings() []reader.Warning { return slices.Clone(p.warnings) }
 
 // PNG returns the bytes of the image file.
 func (p *Picture) PNG() []byte { return p.png }
@@ -79,11 +88,15 @@ func unplottable(format string, args ...any) error { return plotError(fmt.Sprint
 // Plot draws a table, whose keys must come before its values. Columns that have
 // one value throughout, the last aside, go into the title. Of the others:
 //
+//   - A latitude, a longitude and a value make a map. Its places need not lie on
+//     a grid. If the two keys of a curved grid come first, its cells get their shapes.
 //   - If the first never repeats a value, it is the horizontal axis, and each
 //     later column of numbers is a line. Lines with other units get a panel of
 //     their own. A single column is drawn against the row number.
-//   - Otherwise there must be two keys, which never repeat as a pair, and one
-//     value. They make a heat map.
+//   - Otherwise there must be two keys, which never repeat as a pair. If one has
+//     up to 21 points, regions or texts, or up to 7 numbers beside a longer axis,
+//     each gets a line, and each value a panel. Columns that only describe a key are left out.
+//   - Any other two keys, with one value, make a heat map.
 //
 // Missing and infinite values, and rows with a missing key, leave a blank. Any
 // other table, also an empty one, gives an error that wraps [reader.ErrQuery].
@@ -92,42 +105,24 @@ func Plot(t *reader.Table, opts ...Option) (*Picture, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(t.Columns) == 0 || t.Len() == 0 {
-		return nil, unplottable("the result has no rows")
+	r, err := arrange(t.Columns)
+	if err != nil {
+		return nil, err
 	}
-	var fixed []*reader.Column
-	var measures []*measure
-	for i, column := range t.Columns {
-		if column.Len() != t.Len() {
-			return nil, unplottable("column %q has %d rows, not %d", column.Name, column.Len(), t.Len())
-		}
-		m, err := newMeasure(column)
-		if err != nil {
-			return nil, err
-		}
-		// A single row keeps its last key as the axis.
-		if last := len(t.Columns) - 1; m.isConstant() && i < last && (t.Len() > 1 || i < last-1) {
-			fixed = append(fixed, column)
-		} else {
-			measures = append(measures, m)
-		}
-	}
-	if len(measures) == 1 {
-		measures = append([]*measure{rowNumbers(t.Len())}, measures...)
-	}
+	return c.draw(r)
+}
 
-	if first := measures[0]; len(distinct(first.values)) == first.present() {
-		values := measures[1:]
-		if slices.ContainsFunc(values, (*measure).isAmount) {
-			values = slices.DeleteFunc(values, func(m *measure) bool { return !m.isAmount() })
-		}
-		return c.lines(first, values, fixed)
+func (c *config) draw(r *arrangement) (*Picture, error) {
+	switch r.kind {
+	case seriesOfB:
+		return c.series(r.a, r.b, r.values, r.fixed)
+	case cells:
+		return c.heatMap(r.a, r.b, r.values[0], func(cell int) (int, int) { return cell, cell }, r.fixed)
+	case mesh, dots:
+		return c.placeMap(r)
+	default:
+		return c.lines(r.a, r.values, r.fixed)
 	}
-	if len(measures) != 3 || repeatsPair(measures[0].values, measures[1].values) {
-		return nil, unplottable("the result varies in %s, but a line takes one key and a heat map two keys and one value, "+
-			"and keys must not repeat; filter on the other dimensions, or aggregate over them", names(measures))
-	}
-	return c.heatMap(measures[0], measures[1], measures[2], func(cell int) (int, int) { return cell, cell }, fixed)
 }
 
 // PlotGrid draws a block in which one dimension varies as a line, and one in
@@ -140,9 +135,9 @@ func PlotGrid(g *reader.Grid, opts ...Option) (*Picture, error) {
 	}
 	var fixed []*reader.Column
 	var keys []*measure
-	cells := 1
+	size := 1
 	for _, axis := range g.Axes {
-		if cells *= axis.Len(); axis.Len() == 1 {
+		if size *= axis.Len(); axis.Len() == 1 {
 			fixed = append(fixed, axis)
 			continue
 		}
@@ -155,8 +150,8 @@ func PlotGrid(g *reader.Grid, opts ...Option) (*Picture, error) {
 	switch {
 	case g.Len() == 0:
 		return nil, unplottable("the grid has no cells")
-	case g.Len() != cells:
-		return nil, unplottable("the grid has %d cells, but its axes span %d", g.Len(), cells)
+	case g.Len() != size:
+		return nil, unplottable("the grid has %d cells, but its axes span %d", g.Len(), size)
 	case len(keys) > 2:
 		return nil, unplottable("the grid varies in %s, but a heat map takes two dimensions; filter on the others", names(keys))
 	}
@@ -171,7 +166,7 @@ func PlotGrid(g *reader.Grid, opts ...Option) (*Picture, error) {
 		return c.lines(keys[0], []*measure{value}, fixed)
 	}
 	for _, key := range keys {
-		if len(distinct(key.values)) < key.present() {
+		if !key.isUnique() {
 			return nil, unplottable("the axis %q repeats a value, so cells would hide each other", key.name)
 		}
 	}
@@ -202,21 +197,6 @@ func distinct(values []float64) []float64 {
 	}
 	slices.Sort(out)
 	return out
-}
-
-// repeatsPair reports whether two rows agree in both keys.
-func repeatsPair(a, b []float64) bool {
-	as, bs := distinct(a), distinct(b)
-	pairs := make([]int, 0, len(a))
-	for row := range a {
-		i, aFound := slices.BinarySearch(as, a[row])
-		j, bFound := slices.BinarySearch(bs, b[row])
-		if aFound && bFound {
-			pairs = append(pairs, i*len(bs)+j)
-		}
-	}
-	slices.Sort(pairs)
-	return len(slices.Compact(pairs)) < len(pairs)
 }
 
 // heading returns the title of a plot of values.

@@ -88,16 +88,18 @@ func TestALineBreaksAtMissingValues(t *testing.T) {
 
 func TestWhatATableBecomes(t *testing.T) {
 	day := func(d int) time.Time { return time.Date(2020, 1, d, 0, 0, 0, 0, time.UTC) }
-	x, y := column("x", []int8{1, 2, 1, 2}), column("y", []string{"a", "a", "b", "b"})
+	x, y := column("x", []int8{1, 2, 1, 2}), column("y", []int8{2, 2, 5, 5})
+	label := column("label", []string{"a", "a", "b", "b"})
 	v, w := column("v", []float32{1, 2, 3, 4}), column("w", []uint64{math.MaxUint64, 2, 2, 1}, "units", "m")
 	times, once := column("t", []time.Time{day(1), day(2), day(3), day(4)}), column("on", []time.Time{day(1), day(1), day(1), day(1)})
 	nothing := column("v", []float32{0, 0, 0, 0})
 	nothing.Missing = []bool{true, true, true, true}
 	for want, rows := range map[string]*reader.Table{
 		"v: line plot along row":                    table(v),
-		"v, w: line plot along t":                   table(times, y, v, w),
+		"v, w: line plot along t":                   table(times, label, v, w),
 		"v, on = 2020-01-01: heat map over y and x": table(once, y, x, v),
 		"v: heat map over y and x":                  table(x, y, nothing),
+		"v: line plot along x for each label":       table(label, x, v),
 		"v: line plot along t":                      table(times, nothing),
 		"t: heat map over y and x":                  table(y, x, times),
 		"b, a = 1: line plot along k":               table(column("a", []int8{1}), column("k", []int8{1}), column("b", []bool{true})),

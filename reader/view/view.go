@@ -253,11 +253,14 @@ func withUnits(name, units string) string {
 	return name + " [" + units + "]"
 }
 
-// fixedText describes a key that has one value. Midnight is left out of a date.
-func fixedText(c *reader.Column) string {
-	text := cellText(c, 0)
+// fixedText describes a key that has one value.
+func fixedText(c *reader.Column) string { return c.Name + " = " + textAt(c, 0) }
+
+// textAt is cellText without the midnight of a date.
+func textAt(c *reader.Column, row int) string {
+	text := cellText(c, row)
 	if _, _, isDate := dates(c, 1); isDate {
 		text = strings.TrimSuffix(strings.TrimSuffix(text, "T00:00:00"), " 00:00:00")
 	}
-	return c.Name + " = " + text
+	return text
 }
