@@ -100,8 +100,8 @@ func TestProgramsUseThePublicAPI(t *testing.T) {
 		for _, name := range names {
 			isCommand := strings.Contains("/"+dir, "/cmd/") || strings.HasPrefix(dir, "internal/cli")
 			isProgram := isCommand || strings.HasPrefix(dir+"/", "sql/") || strings.Contains(dir, "examples/")
-			// The commands share their own code, and escape stored text as the library does.
-			isShared := isCommand && (name == "internal/display" || strings.HasPrefix(name, "internal/cli"))
+			// The commands share their own code, and escape stored text and suggest names as the library does.
+			isShared := isCommand && (name == "internal/display" || name == "internal/names" || strings.HasPrefix(name, "internal/cli"))
 			isShared = isShared || dir == "internal/cli/buckets" && name == "internal/location" // it stands in for zarr/cloud
 			if name == "C" && dir != "sql/internal/duck" || isProgram && strings.HasPrefix(name, "internal/") && !isShared {
 				t.Errorf("%s must not import %s", dir, name)

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,6 +51,8 @@ type DimensionInfo struct {
 	First string `json:"first"`
 	Last  string `json:"last"`
 	Units string `json:"units,omitempty"`
+	// Calendar is the CF name of its calendar, if it holds times.
+	Calendar string `json:"calendar,omitempty"`
 }
 
 // ArrayInfo describes an array.
@@ -65,7 +68,9 @@ type ArrayInfo struct {
 	StoredType string   `json:"stored_type"`
 	Type       string   `json:"type"`
 	Codecs     []string `json:"codecs"`
-	// Bytes is the size of its cells before compression, or 0 for text.
+	// Calendar is the CF name of its calendar, if it holds times.
+	Calendar string `json:"calendar,omitempty"`
+	// Bytes is the size of its cells before compression, or 0 for text of any length, whose size only its chunks tell.
 	Bytes float64 `json:"bytes"`
 	// Coordinate is set if it holds the values of a dimension.
 	Coordinate bool `json:"coordinate"`
@@ -136,7 +141,9 @@ func arrayInfo(s *catalog.Schema, col *catalog.Column) ArrayInfo {
 	if err := s.Prepare(col); err != nil {
 		info.Error = err.Error()
 	} else {
-		info.Type = col.Decoder.Type.String()
+		if info.Type = col.Decoder.Type.String(); col.Decoder.IsTime {
+			info.Calendar = col.Decoder.Clock.Calendar.String()
+		}
 	}
 	if a := col.Array; a != nil {
 		info.Dims, info.Shape, info.Chunks = append([]string{}, col.Dims...), append([]int64{}, col.Shape...), append([]int64{}, a.ChunkShape()[:len(col.Shape)]...)
@@ -146,7 +153,7 @@ func arrayInfo(s *catalog.Schema, col *catalog.Column) ArrayInfo {
 			info.Shards = info.Shards[:len(col.Shape)]
 		}
 		info.Rectilinear = !a.Regular()
-		for _, n := range col.Shape {
+		for _, n := range a.Shape() { // with the characters that are joined
 			info.Bytes = min(info.Bytes*float64(n), math.MaxFloat64)
 		}
 	}
@@ -181,6 +188,9 @@ func (ds *Dataset) dimensionInfo(ctx context.Context, dim string) (info Dimensio
 	}
 	field := out.Field
 	info.Type, info.Units = field.Type.String(), field.Metadata.ToMap()["units"]
+	if out.Type.IsTime {
+		info.Calendar = out.Type.Clock.Calendar.String()
+	}
 	if info.Length == 0 {
 		return info, nil
 	}
@@ -228,18 +238,16 @@ func copyAttr(value any) any {
 // String returns a summary for people to read.
 func (info *Info) String() string {
 	var b strings.Builder
-	var bytes float64
 	var variables, coordinates [][]string
 	for _, a := range info.Arrays {
-		bytes += a.Bytes
 		if !a.Coordinate || a.Error != "" {
 			variables = append(variables, a.row())
 		}
 	}
 	fmt.Fprintf(&b, "%s (Zarr v%d%s, %s)\n", display.Printable(strings.TrimSpace(info.Location+" "+info.Group)),
-		info.Format, map[bool]string{true: ", consolidated"}[info.Consolidated], display.Bytes(bytes))
+		info.Format, map[bool]string{true: ", consolidated"}[info.Consolidated], sizeText(info.Arrays...))
 	for _, d := range info.Dimensions {
-		coordinates = append(coordinates, []string{d.Name, fmt.Sprint(d.Length), d.Type, span(d.First, d.Last), d.Units, d.Axis})
+		coordinates = append(coordinates, []string{d.Name, fmt.Sprint(d.Length), d.Type, span(d.First, d.Last), cmp.Or(calendarText(d.Calendar), d.Units), d.Axis})
 	}
 	var groups, attrs [][]string
 	for _, name := range info.Groups {
@@ -262,21 +270,47 @@ func (a *ArrayInfo) row() []string {
 	if a.Error != "" {
 		return []string{a.Name, "", "unreadable", "", "", a.Error}
 	}
-	upTo := map[bool]string{true: "up to "}[a.Rectilinear]
-	layout := "chunks " + upTo + display.Shape(a.Chunks)
-	if a.Shards != nil {
-		layout = "chunks " + display.Shape(a.Chunks) + " in shards " + upTo + display.Shape(a.Shards)
-	} else if slices.Equal(a.Chunks, a.Shape) {
-		layout = "one chunk"
-	}
 	about := attrText(a.Attrs["long_name"])
 	if about == "" {
 		about = attrText(a.Attrs["standard_name"])
 	}
-	if units := attrText(a.Attrs["units"]); units != "" && !strings.Contains(units, " since ") {
+	if units := cmp.Or(calendarText(a.Calendar), attrText(a.Attrs["units"])); units != "" {
 		about = strings.TrimSpace(display.Shorten(about, 48) + " [" + units + "]")
 	}
-	return []string{a.Name, "(" + strings.Join(a.Dims, ", ") + ")", a.Type, display.Bytes(a.Bytes), layout, about}
+	return []string{a.Name, "(" + strings.Join(a.Dims, ", ") + ")", a.Type, sizeText(*a), a.layout(), about}
+}
+
+func (a *ArrayInfo) layout() string {
+	upTo := map[bool]string{true: "up to "}[a.Rectilinear]
+	switch {
+	case a.Shards != nil:
+		return "chunks " + display.Shape(a.Chunks) + " in shards " + upTo + display.Shape(a.Shards)
+	case slices.Equal(a.Chunks, a.Shape):
+		return "one chunk"
+	}
+	return "chunks " + upTo + display.Shape(a.Chunks)
+}
+
+// sizeText writes the size of some arrays, of which that of text is not known.
+func sizeText(arrays ...ArrayInfo) string {
+	bytes, text := 0.0, false
+	for _, a := range arrays {
+		bytes, text = bytes+a.Bytes, text || a.Bytes == 0 && a.Error == "" && !slices.Contains(a.Shape, 0)
+	}
+	switch {
+	case text && bytes == 0:
+		return "size unknown"
+	case text:
+		return display.Bytes(bytes) + " and text"
+	}
+	return display.Bytes(bytes)
+}
+
+func calendarText(name string) string {
+	if name == "" {
+		return ""
+	}
+	return name + " calendar"
 }
 
 func attrText(value any) string {

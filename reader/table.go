@@ -33,7 +33,7 @@ func (ds *Dataset) Collect(ctx context.Context, q Query) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	const advice = "narrow the query, or read it in batches with Scan"
+	const advice = "narrow the query, aggregate it, or stream it with Dataset.Scan"
 	memory := ds.env.Options.Memory
 	if err := memory.Check(region.Mul(op.LeastRows(p.plan), p.plan.RowBytes()), "the rows", advice); err != nil {
 		return nil, err

@@ -38,7 +38,11 @@ func (a *app) run(ctx context.Context, args []string) int {
 	root.SetOut(a.console.Stdout)
 	root.SetErr(a.console.Stderr)
 	checkBuiltins(root)
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { a.console.NoteFlags(cmd.Flags()) }
 	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.accepted {
+		err = cli.SuggestFlag(cmd, args, err, habits)
+	}
 	return a.console.Status(ctx, cmd, err, a.accepted)
 }
 

@@ -3,7 +3,7 @@
 //
 // Usage:
 //
-//	zarrq info STORE
+//	zarrq info STORE [NAME]
 //	zarrq query STORE [--select LIST] [--where FILTER] [--output FILE]
 //	zarrq explain STORE [--select LIST] [--where FILTER]
 //	zarrq index build|update|info STORE

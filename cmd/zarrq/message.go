@@ -6,6 +6,8 @@ var flagOf = map[string]string{
 	"BuildOptions.Kind":     "--kind",
 	"BuildOptions.PageSize": "--page-size",
 	"Dataset.BuildIndex":    `"zarrq index build"`,
+	"Dataset.Save":          "--output NAME.zarr",
+	"Dataset.Scan":          "a format of rows, such as csv",
 	"Dataset.UpdateIndex":   `"zarrq index update"`,
 	"Dataset.With":          "--with",
 	"Query.From":            "--from",
@@ -37,4 +39,29 @@ var flagOf = map[string]string{
 	"WithoutConsolidated":   "--no-consolidated",
 	"WithoutFillMask":       "--no-fill-mask",
 	"WithoutIndex":          "--no-index",
+}
+
+// habits has what to do in place of the flags that other tools suggest. A
+// command gives the advice only if it has the first flag that the advice names.
+var habits = map[string]string{
+	"group-by":  `--select groups by the items beside an aggregate, as in --select "month(time), mean(t2m)"`,
+	"agg":       `--select takes aggregates, as in --select "month(time), mean(t2m)"`,
+	"aggregate": `--select takes aggregates, as in --select "month(time), mean(t2m)"`,
+	"resample":  `--select does that, as in --select "date_trunc('day', time), max(t2m)"`,
+	"distinct":  `--select gives each key once beside an aggregate, as in --select "label, count(*)"`,
+	"columns":   "--select takes the columns",
+	"var":       "--select takes the variables",
+	"variables": "--select takes the variables",
+	"filter":    "--where takes the filter",
+	"sel":       `--where does that, as in --where "nearest(lat, 48.85)"`,
+	"isel":      `--where does that, as in --where "index(time) = 0"`,
+	"bbox":      `--where does that, as in --where "lat BETWEEN 35 AND 60 AND lon_between(lon, -10, 30)"`,
+	"sort":      "--order-by sorts",
+	"sort-by":   "--order-by sorts",
+	"head":      "--limit stops after so many rows",
+	"top":       `--order-by does that with --limit, as in --order-by "t2m desc" --limit 10`,
+	"plot":      "--output draws a picture if its name ends in .png",
+	"join":      "--with reads another store beside this one",
+	"threads":   "--workers sets how many chunks are decoded at once",
+	"recursive": "--tree lists every group",
 }

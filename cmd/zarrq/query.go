@@ -24,7 +24,7 @@ type queryFlags struct {
 }
 
 func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
-	q := new(queryFlags)
+	q := &queryFlags{result: cli.ResultFlags{OwnExtensions: []string{".zarr"}}}
 	f := cmd.Flags()
 	f.Var(cli.Single(&q.from), "from", "take the rows from the cells of this `ARRAY`")
 	f.StringArrayVarP(&q.selects, "select", "s", nil, "`LIST` of columns, expressions and aggregates (default: the main grid's columns)")
@@ -127,6 +127,8 @@ func (a *app) runQuery(ctx context.Context, location string, flags *queryFlags) 
 	}
 	if flags.savesZarr() {
 		return a.saveZarr(ctx, location, query, flags)
+	} else if flags.chunks != nil && flags.result.Output != "" {
+		return cli.Usagef("--chunks is for a Zarr result, which %q is not; such a name ends in .zarr", flags.result.Output)
 	} else if flags.chunks != nil {
 		return cli.Usagef("--chunks is for a Zarr result; give --output NAME.zarr")
 	}

@@ -71,7 +71,9 @@ func (q *queryFlags) savesZarr() bool {
 func (a *app) saveZarr(ctx context.Context, location string, query reader.Query, flags *queryFlags) error {
 	target, stats := flags.result.Output, flags.result.Stats
 	switch {
-	case target == "" || target == "-":
+	case target == "-":
+		return cli.Usagef("a Zarr store is a folder or a prefix in a bucket, so it cannot go to standard output")
+	case target == "":
 		return cli.Usagef("a Zarr store is a folder or a prefix in a bucket; name it with --output")
 	case stats != "" && stats != "-" && isWithin(stats, target):
 		return cli.Usagef("--stats cannot lie in the store that --output names")

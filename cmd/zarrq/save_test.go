@@ -25,7 +25,7 @@ func TestSavingAsZarr(t *testing.T) {
 		"--chunks names":       "-o new.zarr --chunks y=1",
 		"DIM=N":                "-o new.zarr --chunks x=0",
 		"named twice":          "-o new.zarr --chunks x=1 --chunks x=2",
-		"NAME.zarr":            "-o new.csv --chunks x=1",
+		"ends in .zarr":        "-o new.csv --chunks x=1",
 		"--stats":              "-o out.ZARR --overwrite --stats out.ZARR/stats.json",
 		"new prefix":           "-o s3://bucket/new.zarr --overwrite",
 	} {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -92,6 +93,11 @@ func (s *storeFlags) options() ([]reader.Option, error) {
 		opts = append(opts, reader.WithStoreOptions(zarr.WithHeader(name, value)))
 	}
 	return opts, nil
+}
+
+// hasUnquotedHeader reports whether the shell may have cut a header short, as one with no space had no need of quotes.
+func (s *storeFlags) hasUnquotedHeader() bool {
+	return slices.ContainsFunc(s.headers, func(header string) bool { return !strings.Contains(header, " ") })
 }
 
 // withDataset opens a store for use, and shows the warnings that it gives.

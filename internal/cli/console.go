@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
 	"github.com/zarrq/zarrq/internal/cli/outfile"
@@ -24,6 +25,7 @@ type Console struct {
 
 	program  string
 	flagOf   map[string]string
+	flags    *pflag.FlagSet // nil until the command line is parsed
 	secrets  []string
 	warned   map[reader.Warning]bool
 	progress *progress

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/spf13/pflag"
+
 	"github.com/zarrq/zarrq/filter"
 )
 
@@ -14,18 +16,43 @@ var messageWord = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B'[^']*'\B|[\pL\w/\\-]+(?:\.[\pL\w/\\-]+)*`)
 })
 
-// withFlags returns a message of the library with flags in place of Go names.
+// NoteFlags tells the console which flags were given, so that no message advises one of them.
+func (c *Console) NoteFlags(flags *pflag.FlagSet) { c.flags = flags }
+
+// given returns a flag, spelt with its hyphens, if it is on the command line.
+func (c *Console) given(flag string) *pflag.Flag {
+	if name, ok := strings.CutPrefix(flag, "--"); ok && c.flags != nil && c.flags.Changed(name) {
+		return c.flags.Lookup(name)
+	}
+	return nil
+}
+
+// withFlags returns a message of the library with flags in place of Go names. Of the flags
+// that were given, a switch loses the clause that advises it, and "with --flag" asks for another value.
 func (c *Console) withFlags(message string) string {
-	return messageWord().ReplaceAllStringFunc(message, func(word string) string {
-		name := word
+	out, done := "", 0
+	for _, at := range messageWord().FindAllStringIndex(message, -1) {
+		name := message[at[0]:at[1]]
 		for _, prefix := range [...]string{"reader.", "zarr.", "cloud."} {
 			name = strings.TrimPrefix(name, prefix)
 		}
-		if flag, ok := c.flagOf[name]; ok {
-			return flag
+		flag, ok := c.flagOf[name]
+		if !ok || at[0] < done {
+			continue
 		}
-		return word
-	})
+		out, done = out+message[done:at[0]], at[1]
+		given, clause := c.given(flag), strings.LastIndex(out, "; ")
+		switch {
+		case given == nil:
+		case given.Value.String() == "true" && clause >= 0 && !strings.ContainsAny(out[clause:], `:"`):
+			out, flag = out[:clause], ""
+			done += strings.IndexAny(message[done:]+";", ":;")
+		case given.NoOptDefVal == "" && strings.HasSuffix(out, " with "):
+			flag = "another value of " + flag
+		}
+		out += flag
+	}
+	return out + message[done:]
 }
 
 // WithLines returns err, to be shown as these lines.

@@ -50,12 +50,14 @@ func (o *Output) Discard() {
 type ResultFlags struct {
 	Format, Output, Stats string
 	CSVVerbatim           bool
+	// OwnExtensions has those that the command handles itself, for messages.
+	OwnExtensions []string
 }
 
 // CreateResult checks the flags, sets a Format that they only imply, and opens the output.
 func (c *Console) CreateResult(ctx context.Context, flags *ResultFlags) (out *Output, err error) {
 	if flags.Format == "" {
-		if flags.Format, err = impliedFormat(flags.Output); err != nil {
+		if flags.Format, err = impliedFormat(flags.Output, flags.OwnExtensions); err != nil {
 			return nil, err
 		}
 	}
@@ -67,6 +69,9 @@ func (c *Console) CreateResult(ctx context.Context, flags *ResultFlags) (out *Ou
 	}
 	if out.to.terminal && isBinary(flags.Format) {
 		out.Discard()
+		if flags.Output != "" {
+			return nil, Usagef("%s is not for a terminal, which %q is; name a file", flags.Format, flags.Output)
+		}
 		return nil, Usagef("%s is not for a terminal; give --output FILE, or redirect it", flags.Format)
 	}
 	return out, nil
@@ -91,7 +96,7 @@ const (
 )
 
 // impliedFormat returns the format that a file's extension stands for.
-func impliedFormat(path string) (string, error) {
+func impliedFormat(path string, more []string) (string, error) {
 	switch ext := strings.ToLower(filepath.Ext(path)); ext {
 	case "", ".txt":
 		return FormatTable, nil
@@ -108,7 +113,8 @@ func impliedFormat(path string) (string, error) {
 	case ".png":
 		return FormatPNG, nil
 	default:
-		return "", Usagef("the extension %s stands for no format; use .csv, .jsonl, .arrow, .feather, .parquet, .png or .txt, or give --format", ext)
+		known := append([]string{".csv", ".jsonl", ".arrow", ".feather", ".parquet", ".png"}, more...)
+		return "", Usagef("the extension %s stands for no format; use %s or .txt, or give --format", ext, strings.Join(known, ", "))
 	}
 }
 

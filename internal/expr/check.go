@@ -69,7 +69,8 @@ func (b *binder) compute(n *Node) (*Value, error) {
 		}
 		return b.shifted(c.value), nil
 	case n.Form == syntax.Aggregate:
-		return nil, n.Errorf("%s is an aggregate, which cannot stand in a filter of rows or inside another aggregate", n.Text)
+		return nil, n.Errorf("%s is an aggregate, which cannot stand in a filter of rows or inside another aggregate; "+
+			"Query.Having tests groups, and a result that is stored with Dataset.Save can be queried again", n.Text)
 	case n.Form == syntax.Arithmetic:
 		return b.chain(n)
 	case n.Form == syntax.Case:

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -53,9 +54,9 @@ func Dataset(ctx context.Context, ds *reader.Dataset) (*View, error) {
 	}
 	p.title(info.Location, about)
 
-	p.section("Dimensions", true, []string{"name", "length", "type", "first", "last", "units", "axis"}, len(info.Dimensions), func(i int) []string {
+	p.section("Dimensions", true, []string{"name", "length", "type", "first", "last", "units or calendar", "axis"}, len(info.Dimensions), func(i int) []string {
 		d := info.Dimensions[i]
-		return []string{d.Name, strconv.FormatInt(d.Length, 10), d.Type, d.First, d.Last, d.Units, d.Axis}
+		return []string{d.Name, strconv.FormatInt(d.Length, 10), d.Type, d.First, d.Last, cmp.Or(d.Calendar, d.Units), d.Axis}
 	})
 	arrays := slices.DeleteFunc(slices.Clone(info.Arrays), func(a reader.ArrayInfo) bool {
 		return a.Coordinate && len(a.Dims) == 1 && a.Dims[0] == a.Name // shown as a dimension

@@ -27,6 +27,21 @@ type Signature struct {
 // A Grammar has the functions of the language by their names in lower case. Package agg lists the aggregates.
 type Grammar map[string]Signature
 
+// habits has the way to do what a function of SQL or xarray does.
+var habits = map[string]string{
+	"lag":        "write shift(x, time, 1)",
+	"lead":       "write shift(x, time, -1)",
+	"diff":       "write x - shift(x, time, 1)",
+	"rolling":    "add up shifts, as in (shift(x, time, 1) + x + shift(x, time, -1)) / 3",
+	"resample":   "select date_trunc('day', time) or time_bucket('6h', time) beside an aggregate",
+	"weighted":   "write mean(x, weight)",
+	"percentile": "write quantile(x, 0.95)",
+	"if":         "write CASE WHEN test THEN a ELSE b END",
+	"where":      "write CASE WHEN test THEN a ELSE b END",
+	"fillna":     "write coalesce(x, 0)",
+	"clip":       "write least(greatest(x, low), high)",
+}
+
 // lookUp returns the form and signature of a call of the function with this lower-case name.
 func (g Grammar) lookUp(name string) (Form, Signature, error) {
 	if s, ok := g[name]; ok {
@@ -34,6 +49,9 @@ func (g Grammar) lookUp(name string) (Form, Signature, error) {
 	}
 	if s, ok := agg.Lookup(name); ok {
 		return Aggregate, Signature{Usage: s.Usage, Least: s.Least, Most: s.Most}, nil
+	}
+	if way, ok := habits[name]; ok {
+		return Call, Signature{}, fmt.Errorf("unknown function %s: %s", name, way)
 	}
 	known := append(slices.Sorted(maps.Keys(g)), agg.Names()...)
 	if best, ok := names.Closest(name, known); ok {

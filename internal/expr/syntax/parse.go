@@ -49,6 +49,9 @@ func (g Grammar) newParser(clause, text string, limits Limits) *parser {
 // end returns the first error, or one if there is more text.
 func (p *parser) end(what string) error {
 	if p.token.Kind != lex.EOF {
+		if pos := p.token.Pos; p.accept("GROUP") {
+			p.fail(pos, "there is no GROUP BY: beside an aggregate, the other items of the select list are the keys")
+		}
 		p.expected(what)
 	}
 	if p.err != nil {

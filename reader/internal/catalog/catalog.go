@@ -94,6 +94,21 @@ func Open(ctx context.Context, root zarr.Node, options Options, warnings *diag.W
 	return cat, nil
 }
 
+// Subgroup lists the columns of one of cat.Groups.
+func (cat *Catalog) Subgroup(ctx context.Context, name string) (*Catalog, error) {
+	node, err := cat.Root.Group.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	options := cat.options
+	options.Shapes = nil // they are those of cat's arrays
+	sub, err := Open(ctx, node, options, new(diag.Warnings))
+	if err != nil {
+		return nil, err
+	}
+	return sub, sub.Unlisted
+}
+
 // columnsOfAll returns the columns of the members, and notes the subgroups.
 func (cat *Catalog) columnsOfAll(ctx context.Context, nodes []zarr.Node) ([]*Column, error) {
 	found := make([][]*Column, len(nodes))

@@ -147,6 +147,12 @@ func (s *Schema) withHint(err error) error {
 	switch groups := s.catalog.Groups; {
 	case s.catalog.Unlisted != nil:
 		return fmt.Errorf("%w (the store cannot be listed, so name an array, spelt exactly)", err)
+	case len(groups) > 0 && s.catalog.Root.Group.Path() != "": // WithGroup is in use, and takes whole paths
+		paths := make([]string, len(groups))
+		for i, name := range groups {
+			paths[i] = s.catalog.Root.Group.Path() + "/" + name
+		}
+		return fmt.Errorf("%w (below this group are %s)", err, display.Abridge(paths))
 	case len(groups) > 0:
 		return fmt.Errorf("%w (WithGroup opens a subgroup: %s)", err, display.Abridge(groups))
 	}
@@ -201,7 +207,7 @@ func (s *Schema) MainGrid() (*Column, error) {
 		if err := col.CheckLengths(main); err != nil && s.IsPyramid() {
 			return nil, GridError("the levels of this image have different sizes", variables)
 		} else if err != nil {
-			return nil, fmt.Errorf("%w; Query.From or Query.Select reads one of them", err)
+			return nil, fmt.Errorf("%w; name one of them in the query, or in Query.From", err)
 		}
 	}
 	return main, nil
@@ -216,8 +222,13 @@ func (s *Schema) IsPyramid() bool {
 	return attrs["multiscales"] != nil || attrs["ome"] != nil
 }
 
-// GridError lists one array of each grid.
+// GridError lists one array of each grid, for a query that has not chosen one.
 func GridError(problem string, arrays []*Column) error {
+	return diag.Queryf("%s: %s; choose the array whose cells are the rows with Query.From", problem, ListGrids(arrays))
+}
+
+// ListGrids describes one array of each grid.
+func ListGrids(arrays []*Column) string {
 	var grids []*Column
 	seen := map[string]bool{}
 	for _, col := range arrays {
@@ -225,7 +236,7 @@ func GridError(problem string, arrays []*Column) error {
 			seen[grid], grids = true, append(grids, col)
 		}
 	}
-	return diag.Queryf("%s: %s; choose the array whose cells are the rows with Query.From", problem, display.Abridge(grids))
+	return display.Abridge(grids)
 }
 
 // Length returns the length of a dimension in a query that names no array.

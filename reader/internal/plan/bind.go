@@ -223,19 +223,35 @@ func (b *binder) noGridError() error {
 func (b *binder) checkGrid() error {
 	for _, r := range b.named {
 		if r.IsDim && !slices.Contains(b.from.Dims, r.Name) {
-			return catalog.GridError(fmt.Sprintf("%q has no dimension %q", b.from.Name, r.Name), append([]*catalog.Column{b.from}, b.schema.Along[r.Name]...))
+			return b.misfit(fmt.Sprintf("%q has no dimension %q", b.from.Name, r.Name), append([]*catalog.Column{b.from}, b.schema.Along[r.Name]...))
 		}
 		if r.Column == nil {
 			continue
 		}
 		if !r.Column.Fits(b.from) {
-			return catalog.GridError(fmt.Sprintf("%q does not fit the grid of %q", r.Name, b.from.Name), []*catalog.Column{b.from, r.Column})
+			return b.misfit(fmt.Sprintf("%q does not fit the grid of %q", r.Name, b.from.Name), []*catalog.Column{b.from, r.Column})
 		}
 		if err := r.Column.CheckLengths(b.from); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// misfit is the error for a name that is not on the chosen grid.
+func (b *binder) misfit(problem string, arrays []*catalog.Column) error {
+	if b.query.From == "" {
+		return catalog.GridError(problem, arrays)
+	}
+	advice := "no array has all the dimensions that the query names, so ask for each grid in a query of its own"
+	named, dims := b.split()
+	for _, col := range b.schema.Arrays {
+		if col.Err == nil && catalog.Widest(append([]*catalog.Column{col}, named...), dims) == col {
+			advice = fmt.Sprintf("take the rows from %q, which has all the dimensions that the query names", col.Name)
+			break
+		}
+	}
+	return diag.Queryf("%s: %s; %s", problem, catalog.ListGrids(arrays), advice)
 }
 
 // selectDefaults selects the grid's dimensions, and then every array that fits it.

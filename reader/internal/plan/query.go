@@ -130,6 +130,8 @@ func (p *parsed) check(q *Query) error {
 		return diag.Queryf("Query.Points and Query.Regions are not supported")
 	case q.Limit < 0:
 		return diag.Queryf("the limit cannot be negative: %d", q.Limit)
+	case q.Having != nil && !p.aggregated && q.Where != nil:
+		return diag.Queryf("Query.Having filters groups, and the query has no aggregate; add the test to the filter of rows")
 	case q.Having != nil && !p.aggregated:
 		return diag.Queryf("Query.Having filters groups, and the query has no aggregate; Query.Where filters rows")
 	case p.aggregated && len(p.items) == 0:
