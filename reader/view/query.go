@@ -108,6 +108,7 @@ func (k *keyed) findKeys(ctx context.Context, plan *reader.Plan) {
 			k.varying = append(k.varying, dim)
 		}
 	}
+	k.splitRegions(ctx)
 	if len(k.varying) > 2 || !k.add(ctx, k.varying...) {
 		k.fixed = nil
 		return
@@ -116,7 +117,7 @@ func (k *keyed) findKeys(ctx context.Context, plan *reader.Plan) {
 		k.add(ctx, k.fixed...)
 	}
 	for _, dim := range dims {
-		if namesSite(dim) && k.add(ctx, dim+".name") {
+		if namesSite(dim) && slices.Contains(k.selected, dim) && k.add(ctx, dim+".name") {
 			k.sites = append(k.sites, dim+".name")
 		}
 	}
@@ -130,6 +131,41 @@ func (k *keyed) findKeys(ctx context.Context, plan *reader.Plan) {
 			k.places = places
 		}
 	}
+}
+
+// splitRegions puts the latitude and longitude in place of the dimension that runs through the cells of a query's regions.
+func (k *keyed) splitRegions(ctx context.Context) {
+	at := slices.Index(k.varying, "region")
+	if at < 0 {
+		return
+	}
+	if _, _, stored := k.lookUp(ctx, "region"); stored {
+		return
+	}
+	names := slices.Sorted(maps.Keys(k.ds.Shapes()))
+	var places []string
+	for _, is := range []func(*measure) bool{(*measure).isLatitude, (*measure).isLongitude} {
+		if i := slices.IndexFunc(names, func(name string) bool {
+			m, _, ok := k.lookUp(ctx, name)
+			return ok && is(m) && k.add(ctx, name)
+		}); i >= 0 {
+			places = append(places, names[i])
+		}
+	}
+	if len(places) == 2 {
+		k.varying = slices.Replace(k.varying, at, at+1, places...)
+	}
+}
+
+// lookUp describes a column of the store alone, and gives its dimensions.
+func (k *keyed) lookUp(ctx context.Context, name string) (m *measure, dims []string, ok bool) {
+	plan, err := k.ds.Plan(ctx, reader.Query{Select: []string{filter.QuoteName(name)}})
+	if err != nil { // there is none, or none that can be read
+		return nil, nil, false
+	}
+	field := plan.Schema().Field(0)
+	dims, _ = plan.Extent()
+	return describe(field.Name, field.Metadata.ToMap()), dims, true
 }
 
 func (k *keyed) asksForAny(names []string) bool {
@@ -173,20 +209,14 @@ func (k *keyed) arraysNear(plan *reader.Plan) (names []string) {
 func (k *keyed) findPlaces(ctx context.Context, names, dims []string) (places, on []string) {
 	var lat, lon string
 	for _, name := range names {
-		own, err := k.ds.Plan(ctx, reader.Query{From: name, Select: []string{filter.QuoteName(name)}})
-		if err != nil { // it is no array, or none that can be read
-			continue
-		}
-		field := own.Schema().Field(0)
-		m := describe(field.Name, field.Metadata.ToMap())
-		has, _ := own.Extent()
+		m, has, ok := k.lookUp(ctx, name)
 		switch {
-		case len(has) < 2 || on != nil && !slices.Equal(has, on):
+		case !ok || len(has) < 2 || on != nil && !slices.Equal(has, on):
 		case slices.ContainsFunc(has, func(dim string) bool { return !slices.Contains(dims, dim) }):
 		case lat == "" && m.isLatitude():
-			lat, on = field.Name, has
+			lat, on = m.name, has
 		case lon == "" && m.isLongitude():
-			lon, on = field.Name, has
+			lon, on = m.name, has
 		}
 		if lat != "" && lon != "" {
 			return []string{lat, lon}, on
