@@ -90,6 +90,7 @@ func TestMistakesGetAdvice(t *testing.T) {
 		{`query s.zarr -s "x, sum(v) GROUP BY x"`, "beside an aggregate", ""},
 		{"query s.zarr -s lag(v)", "shift(", ""},
 		{"query s.zarr -s v -w v>mean(v)", "--having", ""},
+		{"query s.zarr -s v-mean(v)", "store the groups with --output NAME.zarr", ""},
 		{"query s.zarr -s v -o v.nc", ".zarr", ""},
 		{"info s.zarr bothh", "did you mean both", ""},
 		{"info s.zarr x", "a dimension with no array", ""},

@@ -217,8 +217,11 @@ func (b *binder) noGridError() error {
 			arrays = append(arrays, slices.DeleteFunc(slices.Clone(b.schema.Along[dim]), (*catalog.Column).IsCoordinate)...)
 		}
 	}
-	return catalog.GridError("no array that the query names has all of its dimensions", arrays)
+	return fmt.Errorf("%w, or %s", catalog.GridError("no array that the query names has all of its dimensions", arrays), lineUp)
 }
+
+// lineUp is the way to have arrays of two grids in one query.
+const lineUp = "let Dataset.With name the store again and Query.On tie the other dimensions"
 
 func (b *binder) checkGrid() error {
 	for _, r := range b.named {
@@ -243,7 +246,7 @@ func (b *binder) misfit(problem string, arrays []*catalog.Column) error {
 	if b.query.From == "" {
 		return catalog.GridError(problem, arrays)
 	}
-	advice := "no array has all the dimensions that the query names, so ask for each grid in a query of its own"
+	advice := "no array has all the dimensions that the query names, so " + lineUp
 	named, dims := b.split()
 	for _, col := range b.schema.Arrays {
 		if col.Err == nil && catalog.Widest(append([]*catalog.Column{col}, named...), dims) == col {

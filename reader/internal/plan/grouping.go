@@ -329,7 +329,10 @@ func (gr *grouper) lookUp(part *expr.Node, labels bool, constants map[*expr.Node
 		return -1, nil
 	}
 	at := gr.find(v.Key())
-	if _, plain := v.Input(); plain && at < 0 {
+	if _, plain := v.Input(); plain && at < 0 && !labels { // as in t - mean(t)
+		return -1, part.Errorf("%s has many values in a group: select it as a key, or put it inside an aggregate; "+
+			"to set each row against its group, store the groups with Dataset.Save and let Dataset.With read them", part.Brief())
+	} else if plain && at < 0 {
 		return -1, part.Errorf("%s has many values in a group: select it as a key, or put it inside an aggregate", part.Brief())
 	}
 	return at, nil
