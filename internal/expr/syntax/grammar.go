@@ -32,7 +32,7 @@ var habits = map[string]string{
 	"lag":        "write shift(x, time, 1)",
 	"lead":       "write shift(x, time, -1)",
 	"diff":       "write x - shift(x, time, 1)",
-	"rolling":    "add up shifts, as in (shift(x, time, 1) + x + shift(x, time, -1)) / 3",
+	"rolling":    "add up shifts, as in (shift(x, time, 1) + x + shift(x, time, -1)) / 3, or use a window function in zarrq sql",
 	"resample":   "select date_trunc('day', time) or time_bucket('6h', time) beside an aggregate",
 	"weighted":   "write mean(x, weight)",
 	"percentile": "write quantile(x, 0.95)",

@@ -39,7 +39,9 @@ func main() {
 var argumentOf = map[string]string{
 	"Dataset.BuildIndex":    `"zarrq index build"`,
 	"Dataset.UpdateIndex":   `"zarrq index update"`,
+	"Dataset.With":          "a JOIN",
 	"Query.From":            "grid :=",
+	"Query.On":              "its ON",
 	"Query.Where":           "filter :=",
 	"WithAnonymous":         "--anonymous",
 	"WithAxisLimit":         "the Go option WithAxisLimit", // there is no argument
