@@ -65,7 +65,7 @@ func newBands(m *measure) *bands {
 	reach := func(i int) float64 {
 		before, after := gap(i-1), gap(i+1)
 		ratio := 1.9
-		if before == 0 || after == 0 { // too little to tell from uneven levels
+		if (before == 0 || after == 0) && !m.isHorizontal() { // too little to tell from uneven levels
 			ratio = 5
 		}
 		if usual := max(before, after); usual > 0 && gap(i) > ratio*usual {
@@ -73,12 +73,19 @@ func newBands(m *measure) *bands {
 		}
 		return gap(i)
 	}
+	least := gap(0)
+	for i := range n - 1 {
+		least = min(least, gap(i))
+	}
 	for i, key := range b.keys {
 		below, above := reach(i-1), reach(i)
 		if below == 0 {
 			below = above
 		} else if above == 0 {
 			above = below
+		}
+		if below == 0 { // between holes
+			below, above = least, least
 		}
 		if below == 0 { // the only key
 			lo, hi := widened(key, key, 0)

@@ -82,6 +82,12 @@ func TestCellsMeetExceptAcrossAHole(t *testing.T) {
 	}
 }
 
+func TestALoneCellOfAMapIsNoWiderThanTheOthers(t *testing.T) {
+	if got := newBands(measureOf(t, "lat", []int8{-15, -9, -7, -5}, nil)).edges[0]; got != [2]float64{-16, -14} {
+		t.Errorf("it covers %v", got)
+	}
+}
+
 func TestALongLineKeepsItsSpikes(t *testing.T) {
 	var run []vg.Point
 	for i := range 10_000 {
