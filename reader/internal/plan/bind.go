@@ -248,7 +248,7 @@ func (b *binder) misfit(problem string, arrays []*catalog.Column) error {
 	}
 	advice := "no array has all the dimensions that the query names, so " + lineUp
 	named, dims := b.split()
-	for _, col := range b.schema.Arrays {
+	for _, col := range slices.Concat(named, b.schema.Arrays) {
 		if col.Err == nil && catalog.Widest(append([]*catalog.Column{col}, named...), dims) == col {
 			advice = fmt.Sprintf("take the rows from %q, which has all the dimensions that the query names", col.Name)
 			break
