@@ -77,7 +77,7 @@ func (f *Folder) parseNames(lists []string) (names []string, err error) {
 	for _, it := range items {
 		name, plain := it.Node.Name()
 		if names = append(names, name); !plain || it.Alias != "" {
-			return nil, diag.Queryf("only arrays can be indexed, and %s is not one", it.Text)
+			return nil, diag.Queryf("only arrays can be indexed, and %s is not one; index the arrays in it, whose bounds serve an expression too", it.Text)
 		}
 	}
 	return names, err
