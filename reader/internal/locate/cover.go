@@ -121,7 +121,7 @@ func shareEastOf(west, east float64, cell mark) float64 {
 
 // sweep turns the pieces into runs. A cell may be in several, one for each turn of the circle.
 func (c *coverer) sweep() (runs []Run) {
-	slices.SortStableFunc(c.pieces, func(a, b piece) int { return cmp.Or(a.row-b.row, a.column-b.column) })
+	slices.SortFunc(c.pieces, func(a, b piece) int { return cmp.Or(a.row-b.row, a.column-b.column) })
 	for rest := c.pieces; len(rest) > 0; {
 		row, n, noise := rest[0].row, 0, 0.0
 		for ; n < len(rest) && rest[n].row == row; n++ {

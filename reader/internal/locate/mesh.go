@@ -16,6 +16,8 @@ type Mesh struct {
 	rows, columns int
 	lat, lon      vec.Vector
 	root          *kdtree.Node
+	// farthest is a squared chord beyond which no point has a cell. It ends the search for one far outside.
+	farthest float64
 }
 
 // NewMesh indexes a grid. lat and lon hold its rows*columns numbers in C order, and must outlive the Mesh unchanged.
@@ -33,7 +35,8 @@ func NewMesh(lat, lon vec.Vector, rows, columns int) (*Mesh, error) {
 			*v = floats
 		}
 	}
-	m.root = kdtree.New(m.tiles(), true).Root
+	tiles, farthest := m.tiles()
+	m.root, m.farthest = kdtree.New(tiles, true).Root, farthest+1e-12
 	return m, nil
 }
 
@@ -70,13 +73,13 @@ func (m *Mesh) nearest(lat, lon float64, method Method) int {
 	if m.root == nil || !areDegrees(lat, lon) {
 		return None
 	}
-	s := search{mesh: m, lat: lat, point: onSphere(lat, lon), cell: None, distance: math.Inf(1), latitudes: 180}
+	s := search{mesh: m, lat: lat, point: onSphere(lat, lon), cell: None, distance: m.farthest, latitudes: 180}
 	s.visit(m.root)
 	limit := 1e-24 // as a squared chord, some micrometres
 	if m.lat.Kind == vec.Float32 || m.lon.Kind == vec.Float32 {
 		limit = 1e-13 // the rounding of a float32 longitude, two metres
 	}
-	if s.distance <= limit || method == Nearest && s.distance <= m.reach(s.cell) {
+	if s.cell != None && (s.distance <= limit || method == Nearest && s.distance <= m.reach(s.cell)) {
 		return s.cell
 	}
 	return None

@@ -2,6 +2,7 @@ package locate
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/spatial/kdtree"
 )
@@ -37,6 +38,8 @@ func emptyTile(first int) tile {
 	inf := math.Inf(1)
 	return tile{xyz{inf, inf, inf}, xyz{-inf, -inf, -inf}, first}
 }
+
+func (t *tile) isEmpty() bool { return t.lo[0] > t.hi[0] }
 
 func (t *tile) extend(lo, hi xyz) {
 	for d := range lo {
@@ -127,9 +130,10 @@ func (s byCentre) Less(i, j int) bool {
 
 func (s byCentre) Slice(start, end int) kdtree.SortSlicer { return byCentre{s.tiles[start:end], s.dim} }
 
-// tiles returns those that have a cell.
-func (m *Mesh) tiles() tiles {
-	ts := make(tiles, 0, (m.rows/tileSide+1)*(m.columns/tileSide+1))
+// tiles returns those that have a cell, and a bound on the squared distance from any cell to a neighbour.
+func (m *Mesh) tiles() (ts tiles, farthest float64) {
+	across := (m.columns + tileSide - 1) / tileSide
+	ts = make(tiles, 0, (m.rows/tileSide+1)*across)
 	for row := 0; row < m.rows; row += tileSide {
 		for column := 0; column < m.columns; column += tileSide {
 			t := emptyTile(row*m.columns + column)
@@ -137,12 +141,20 @@ func (m *Mesh) tiles() tiles {
 				p := onSphere(lat, lon)
 				t.extend(p, p)
 			})
-			if t.lo[0] <= t.hi[0] {
-				ts = append(ts, t)
+			ts = append(ts, t)
+			// Two neighbours are in one square of four tiles.
+			for _, back := range [...][2]int{{0, 1}, {1, 0}, {1, 1}} {
+				if row >= back[0] && column >= back[1] {
+					other := &ts[len(ts)-1-back[0]*across-back[1]]
+					t.extend(other.lo, other.hi)
+				}
+			}
+			if !t.isEmpty() {
+				farthest = max(farthest, t.lo.distance(t.hi))
 			}
 		}
 	}
-	return ts
+	return slices.DeleteFunc(ts, func(t tile) bool { return t.isEmpty() }), farthest
 }
 
 // eachCell calls f for the cells of a tile that have coordinates, in C order.
