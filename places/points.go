@@ -10,6 +10,9 @@ import (
 	"github.com/zarrq/zarrq/internal/place"
 )
 
+// MaxRows is the most points or regions that there may be.
+const MaxRows = place.MaxRows
+
 // Points are a table of places. The zero value stands for no table at all, which differs from one with no rows.
 type Points place.Points
 

@@ -1,8 +1,10 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -190,6 +192,11 @@ func (q Query) history() string {
 	}
 	if q.From != "" {
 		line += " FROM " + expr.Name(q.From).String()
+	}
+	if !q.Points.IsZero() {
+		line += fmt.Sprintf(" AT %d POINTS (%s)", q.Points.Len(), cmp.Or(q.Method, Nearest))
+	} else if !q.Regions.IsZero() {
+		line += fmt.Sprintf(" IN %d REGIONS%s", q.Regions.Len(), map[bool]string{true: " (cover)"}[q.Cover])
 	}
 	if on := expr.Tree(q.On).Root(); on != nil {
 		line += " ON " + on.String()

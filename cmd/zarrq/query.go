@@ -15,6 +15,7 @@ type queryFlags struct {
 	from, orderBy            string
 	selects, wheres, havings []string
 	ons                      []string
+	places                   placeFlags
 	limit                    cli.Count
 	partition                partition
 	result                   cli.ResultFlags
@@ -32,6 +33,7 @@ func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 	f.StringArrayVar(&q.havings, "having", nil, "keep the groups that pass this `TEST` of aggregates; several are joined by AND")
 	f.StringArrayVar(&a.with, "with", nil, "also read another store, given as `NAME=STORE` or NAME=STORE#GROUP, whose columns are NAME.column")
 	f.StringArrayVar(&q.ons, "on", nil, "tie a dimension of a --with store by this `EQUALITY`, such as \"clim.month = month(time)\"")
+	q.places.add(cmd)
 	f.Var(cli.Single(&q.orderBy), "order-by", "sort by this `LIST` of keys, each of which may end in desc")
 	f.VarP(&q.limit, "limit", "n", "stop after `N` rows")
 	f.Var(&q.partition, "partition", "give only part `I/N` of the rows, with I from 0")
@@ -48,7 +50,7 @@ func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
 }
 
 // query returns what the flags ask of the library.
-func (q *queryFlags) query() (reader.Query, error) {
+func (q *queryFlags) query(ctx context.Context) (reader.Query, error) {
 	query := reader.Query{From: q.from, Select: q.selects, OrderBy: q.orderBy, Partition: reader.Partition(q.partition)}
 	if q.limit.Given {
 		// The library takes 0 as no limit. With --limit 0 the plan is not run.
@@ -60,6 +62,9 @@ func (q *queryFlags) query() (reader.Query, error) {
 	}
 	if err == nil {
 		query.On, err = parseAll(q.ons)
+	}
+	if err == nil {
+		err = q.places.read(ctx, &query, q.result.Output, q.result.Stats)
 	}
 	return query, err
 }
@@ -112,7 +117,9 @@ the other items are the group keys.`,
   zarrq query era5.zarr --select "year(time) AS year, mean(t2m)" --format csv
   zarrq query era5.zarr --select time,lat,lon,t2m --order-by "t2m desc" --limit 10
   zarrq query era5.zarr --select "lat, lon, mean(t2m)" --output map.png
-  zarrq query era5.zarr --select "month(time) AS month, lat, lon, mean(t2m) AS normal" --output normals.zarr`,
+  zarrq query era5.zarr --select "month(time) AS month, lat, lon, mean(t2m) AS normal" --output normals.zarr
+  zarrq query era5.zarr --points farms.csv --method linear --select "point.name, time, hypot(u100, v100) AS wind"
+  zarrq query era5.zarr --regions basins.geojson --select "region.name, year(time), mean(tp, cos(radians(lat)))"`,
 	}
 	flags := a.addQueryFlags(cmd)
 	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
@@ -121,7 +128,7 @@ the other items are the group keys.`,
 }
 
 func (a *app) runQuery(ctx context.Context, location string, flags *queryFlags) error {
-	query, err := flags.query()
+	query, err := flags.query(ctx)
 	if err != nil {
 		return err
 	}
@@ -166,7 +173,7 @@ and --csv-verbatim.`,
 	}
 	flags := a.addQueryFlags(cmd)
 	return a.storeCommand(cmd, func(ctx context.Context, location string) error {
-		query, err := flags.query()
+		query, err := flags.query(ctx)
 		if err != nil {
 			return err
 		}

@@ -30,6 +30,22 @@ func (a *Axis) Warnings() []filter.Warning { return a.warnings.All() }
 // Positions returns the axis of a dimension that has no coordinate.
 func Positions(n int64) *Axis { return &Axis{Lookup: coords.Positions(n), kind: vec.Int64} }
 
+// Listed returns an axis that only gives values, which are on the heap and which it keeps. It has no Lookup.
+func Listed(v vec.Vector) *Axis { return &Axis{kind: v.Kind, values: &v} }
+
+// Counter is [Positions] with its values at hand.
+func Counter(n int) *Axis {
+	a := Listed(vec.New(vec.Heap, vec.Int64, n))
+	for i, all := 0, vec.Values[int64](a.values); i < n; i++ {
+		all[i] = int64(i)
+	}
+	a.Lookup = coords.Positions(int64(n))
+	return a
+}
+
+// Values returns all the values, which must not be changed, or nil if they are worked out when they are needed.
+func (a *Axis) Values() *vec.Vector { return a.values }
+
 // Take returns the values at a set of positions, on the heap.
 func (a *Axis) Take(set coords.Set) (vec.Vector, error) {
 	out := vec.New(vec.Heap, a.kind, int(set.Len()))

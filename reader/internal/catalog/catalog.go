@@ -14,6 +14,7 @@ import (
 	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/internal/memo"
 	"github.com/zarrq/zarrq/reader/internal/diag"
+	"github.com/zarrq/zarrq/reader/internal/locate"
 	"github.com/zarrq/zarrq/zarr"
 )
 
@@ -41,6 +42,7 @@ type Catalog struct {
 
 	options      Options
 	axes         *memo.Table[*Column, *Axis]
+	meshes       *memo.Table[[2]*Column, *locate.Mesh]
 	dictionaries *memo.Table[*Column, *dictionary]
 	above        *memo.Table[struct{}, []scope]
 	coordinates  *memo.Table[dimKey, *Column] // of the groups above; nil if there is none
@@ -61,7 +63,8 @@ const ValueColumn = "value"
 func Open(ctx context.Context, root zarr.Node, options Options, warnings *diag.Warnings) (cat *Catalog, err error) {
 	cat = &Catalog{
 		Root: root, options: options, probed: map[string][]*Column{},
-		axes: memo.New[*Column, *Axis](memo.Unbounded), dictionaries: memo.New[*Column, *dictionary](memo.Unbounded),
+		meshes: memo.New[[2]*Column, *locate.Mesh](memo.Unbounded),
+		axes:   memo.New[*Column, *Axis](memo.Unbounded), dictionaries: memo.New[*Column, *dictionary](memo.Unbounded),
 		above: memo.New[struct{}, []scope](memo.Unbounded), coordinates: memo.New[dimKey, *Column](memo.Unbounded),
 	}
 	nodes := []zarr.Node{{Name: ValueColumn, Array: root.Array, Err: root.Err}}

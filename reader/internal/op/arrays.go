@@ -66,7 +66,7 @@ func (a *Arrays) Run() (rows int64, err error) {
 	l, layout := a.Plan.Layout, save.Layout{}
 	for d, name := range l.Dims {
 		layout.Dims = append(layout.Dims, save.Dimension{Name: name, Len: l.Hull[d].Len()})
-		if a.Plan.From.Array != nil {
+		if a.Plan.From.Array != nil && d != l.SiteDim() {
 			layout.Dims[d].Chunk = storedChunk(l.Grid, d)
 		}
 	}
@@ -147,7 +147,7 @@ func (a *Arrays) describe(out plan.Output, dims []int, stored bool) save.Variabl
 // StillTrue returns a copy of attributes, less those that describe the levels of an image, or positions that have changed.
 func (a *Arrays) StillTrue(attrs map[string]any) map[string]any {
 	l := a.Plan.Layout
-	moved := a.Plan.Grouping != nil || l.Hull.Len() != region.Mul(l.Grid.Shape...)
+	moved := a.Plan.Grouping != nil || l.SiteDim() >= 0 || l.Hull.Len() != region.Mul(l.Grid.Shape...)
 	attrs = maps.Clone(attrs)
 	maps.DeleteFunc(attrs, func(name string, _ any) bool {
 		return name == "multiscales" || name == "ome" || strings.HasPrefix(strings.ToLower(name), "_nczarr") ||

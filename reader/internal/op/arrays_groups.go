@@ -111,8 +111,10 @@ func (a *Arrays) findLabels(s *scan.Scan) (keys []*labels, groups Operator, err 
 // addAxis takes in the n values along the hull, and finishes. A plain dimension keeps its stored order.
 func (l *labels) addAxis(axis *plan.AxisValues, n int) error {
 	for first := 0; first < n; first += plan.WindowRows {
-		v, _, err := axis.Ranks(first, min(first+plan.WindowRows, n)) // just these ranks, as a short hull is one window
+		rows := min(plan.WindowRows, n-first)
+		v, row, err := axis.Ranks(first, first+rows)
 		if err == nil {
+			v = v.Slice(vec.Heap, row, rows)
 			err = l.add(&v)
 		}
 		if err != nil {

@@ -20,6 +20,8 @@ type cellSink struct {
 	operands  []*plan.Operand
 	strides   [][]int // of each array, along each dimension of the layout
 	rows      atomic.Int64
+	// points is [plan.Layout.PointPlaces].
+	points []int
 }
 
 var segmentLists = sync.Pool{New: func() any { return new([]vec.Segment) }}
@@ -35,6 +37,7 @@ func (c *cellSink) add(variable int, o *plan.Operand, l *plan.Layout, dims []str
 }
 
 func (c *cellSink) run(s *scan.Scan) error {
+	c.points = s.Plan.Layout.PointPlaces()
 	return scan.Run(scan.NewDispatcher(s, scan.Sizing{}), func(t *scan.Task) (_ struct{}, err error) {
 		if err = t.Prune(); err == nil {
 			err = t.Feed(c, plan.WindowRows, c.operands)
@@ -55,7 +58,7 @@ func (c *cellSink) Consume(w scan.Window) (bool, error) {
 	defer segmentLists.Put(segs)
 	for i, o := range c.operands {
 		if i == 0 || !slices.Equal(c.strides[i], c.strides[i-1]) {
-			*segs = appendRows((*segs)[:0], w, c.strides[i])
+			*segs = c.appendRows((*segs)[:0], w, c.strides[i])
 		}
 		v, err := w.View(o)
 		if err == nil {
@@ -80,7 +83,7 @@ func fastest(l *plan.Layout, strides []int) (last, step int) {
 }
 
 // appendRows ties the rows of a window to their cells.
-func appendRows(segs []vec.Segment, w scan.Window, strides []int) []vec.Segment {
+func (c *cellSink) appendRows(segs []vec.Segment, w scan.Window, strides []int) []vec.Segment {
 	l := w.Task().Layout
 	last, step := fastest(l, strides)
 	w.Stretches(last, func(s *scan.Stretch) {
@@ -88,8 +91,25 @@ func appendRows(segs []vec.Segment, w scan.Window, strides []int) []vec.Segment 
 		for d, pos := range s.Pos {
 			at += l.Rank(d, pos) * strides[d]
 		}
-		segs = appendSegment(segs, vec.Segment{Row: s.Row, Len: s.Len, At: at, Step: step})
+		segs = c.appendCells(segs, l, strides, vec.Segment{Row: s.Row, Len: s.Len, At: at, Step: step})
 	})
+	return segs
+}
+
+// appendCells appends a segment whose cells follow the ranks in the hull. Points are read in the order
+// of their chunks, and are put back here in that of their table.
+func (c *cellSink) appendCells(segs []vec.Segment, l *plan.Layout, strides []int, seg vec.Segment) []vec.Segment {
+	if c.points == nil {
+		return appendSegment(segs, seg)
+	}
+	d := l.SiteDim()
+	rank, n := seg.At/strides[d]%len(c.points), seg.Len
+	if last, _ := fastest(l, strides); last == d {
+		n = 1
+	}
+	for i := 0; i < seg.Len; i, rank = i+n, rank+1 {
+		segs = appendSegment(segs, vec.Segment{Row: seg.Row + i, Len: n, At: seg.At + i*seg.Step + (c.points[rank]-rank)*strides[d], Step: seg.Step})
+	}
 	return segs
 }
 
@@ -110,7 +130,7 @@ func (c *cellSink) finish(t *scan.Task) error {
 	defer segmentLists.Put(segs)
 	for i, strides := range c.strides {
 		for _, p := range t.Pieces {
-			*segs = appendPiece((*segs)[:0], t.Layout, p, strides)
+			*segs = c.appendPiece((*segs)[:0], t.Layout, p, strides)
 			if err := c.cells.Put(c.variables[i], nil, *segs); err != nil {
 				return err
 			}
@@ -120,13 +140,13 @@ func (c *cellSink) finish(t *scan.Task) error {
 }
 
 // appendPiece appends the cells of the hull that lie in a piece.
-func appendPiece(segs []vec.Segment, l *plan.Layout, p scan.Piece, strides []int) []vec.Segment {
+func (c *cellSink) appendPiece(segs []vec.Segment, l *plan.Layout, p scan.Piece, strides []int) []vec.Segment {
 	last, step := fastest(l, strides)
 	row := 0
 	var visit func(d, at, n int)
 	visit = func(d, at, n int) {
 		if d == len(strides) {
-			segs, row = appendSegment(segs, vec.Segment{Row: row, Len: n, At: at, Step: step}), row+n
+			segs, row = c.appendCells(segs, l, strides, vec.Segment{Row: row, Len: n, At: at, Step: step}), row+n
 			return
 		}
 		first, end := l.Rank(d, p.Lo[d]), l.Rank(d, p.Hi[d])

@@ -15,27 +15,39 @@ type AxisValues struct {
 	Plain       *coords.Axis
 	IsPositions bool
 
-	hull  coords.Set
+	hull coords.Set
+	// kept is the longest hull whose values are kept.
+	kept  int64
 	at    func(coords.Set) (vec.Vector, error)
 	whole func() (vec.Vector, error)
 }
 
-func newAxisValues(dim int, hull coords.Set, at func(coords.Set) (vec.Vector, error)) *AxisValues {
-	return &AxisValues{Dim: dim, hull: hull, at: at, whole: sync.OnceValues(func() (vec.Vector, error) { return at(hull) })}
+// keptSites is the most sites whose values are kept. They are worked out through maps, and wanted again at each step of the other dimensions.
+const keptSites = 4 << 20
+
+func (l *Layout) axisValues(dim int, at func(coords.Set) (vec.Vector, error)) *AxisValues {
+	if dim == l.SiteDim() {
+		return newAxisValues(dim, l.Hull[dim], keptSites, at)
+	}
+	return newAxisValues(dim, l.Hull[dim], WindowRows, at)
+}
+
+func newAxisValues(dim int, hull coords.Set, kept int64, at func(coords.Set) (vec.Vector, error)) *AxisValues {
+	return &AxisValues{Dim: dim, hull: hull, kept: kept, at: at, whole: sync.OnceValues(func() (vec.Vector, error) { return at(hull) })}
 }
 
 func storedAxis(l *Layout, dim int, axis *catalog.Axis, kind vec.Kind, m *Map) *AxisValues {
 	if m == nil {
-		a := newAxisValues(dim, l.Hull[dim], axis.Take)
+		a := l.axisValues(dim, axis.Take)
 		a.Plain = axis.Lookup
 		return a
 	}
-	return newAxisValues(dim, l.Hull[dim], func(set coords.Set) (vec.Vector, error) { return takeMapped(axis, kind, m, set) })
+	return l.axisValues(dim, func(set coords.Set) (vec.Vector, error) { return takeMapped(axis, kind, m, set) })
 }
 
 // computedAxis returns a formula whose inputs all lie along dim.
 func computedAxis(l *Layout, dim int, kind vec.Kind, f *Formula) *AxisValues {
-	return newAxisValues(dim, l.Hull[dim], func(set coords.Set) (vec.Vector, error) {
+	return l.axisValues(dim, func(set coords.Set) (vec.Vector, error) {
 		out := vec.New(vec.Heap, kind, int(set.Len()))
 		inputs := make([]vec.Vector, len(f.Inputs))
 		for first := 0; first < out.Len; first += WindowRows {
@@ -65,7 +77,7 @@ func (a *AxisValues) At(set coords.Set) (vec.Vector, error) { return a.at(set) }
 // Ranks returns a vector that holds, from row on, the values at the positions of the hull whose ranks are from first up to end.
 // The values along a short hull are computed once. Those along a long one are not kept.
 func (a *AxisValues) Ranks(first, end int) (v vec.Vector, row int, err error) {
-	if a.hull.Len() <= WindowRows {
+	if a.hull.Len() <= a.kept {
 		v, err = a.whole()
 		return v, first, err
 	}
@@ -103,7 +115,7 @@ func (a *AxisValues) Descends() bool { return a.IsSorted() && a.Plain.Order() ==
 
 // then returns the values after change.
 func (a *AxisValues) then(change func(*vec.Vector) error) *AxisValues {
-	return newAxisValues(a.Dim, a.hull, func(set coords.Set) (vec.Vector, error) {
+	return newAxisValues(a.Dim, a.hull, a.kept, func(set coords.Set) (vec.Vector, error) {
 		v, err := a.at(set)
 		if err == nil {
 			err = change(&v)

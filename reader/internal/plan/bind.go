@@ -38,6 +38,7 @@ type binder struct {
 
 	others   []*otherStore
 	foreigns []*foreign
+	sites    *sites // nil without points or regions
 
 	arrays   []*Array
 	projects bool
@@ -64,6 +65,9 @@ func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Wa
 	if err := b.checkGrid(); err != nil {
 		return nil, err
 	}
+	if err := b.matchSites(ctx); err != nil {
+		return nil, err
+	}
 	if err := b.findCoordinates(ctx); err != nil {
 		return nil, err
 	}
@@ -81,7 +85,11 @@ func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Wa
 	if err := b.loadAxes(ctx); err != nil {
 		return nil, err
 	}
-	return b, b.bindLinks(ctx)
+	// Links are bound first: they line up the positions that are stored, wherever points lie between them.
+	if err := b.bindLinks(ctx); err != nil {
+		return nil, err
+	}
+	return b, b.locateSites(ctx)
 }
 
 // resolve finds what each name stands for.
@@ -97,6 +105,7 @@ func (b *binder) resolve(ctx context.Context, mentions []expr.Mention) (err erro
 	if b.schema, err = b.catalog.SchemaFor(ctx, append(typed, implied...)); err != nil {
 		return err
 	}
+	b.sites = b.newSites()
 	if err := b.readTies(); err != nil {
 		return err
 	}
@@ -123,6 +132,9 @@ func (b *binder) useAll(mentions []expr.Mention) error {
 	}
 	for i, m := range mentions {
 		if errs[i] != nil {
+			if errs[i] = b.useAdded(m.Name, errs[i]); errs[i] == nil {
+				continue
+			}
 			if f, err := b.resolveForeign(m.Name); err != nil {
 				errs[i] = err
 			} else if f != nil {
@@ -259,7 +271,9 @@ func (b *binder) misfit(problem string, arrays []*catalog.Column) error {
 
 // selectDefaults selects the grid's dimensions, and then every array that fits it.
 func (b *binder) selectDefaults() {
+	b.selectAdded(true)
 	b.selectDimensions()
+	b.selectAdded(false)
 	for _, col := range b.schema.Arrays {
 		if col.Err != nil {
 			b.warnings.Add(catalog.LeftOut(col.Name, col.Err))
@@ -368,12 +382,19 @@ func (b *binder) describe(typed string) (expr.Column, error) {
 	if !known { // a dimension that is selected by its positions
 		r = catalog.Ref{Name: typed}
 	}
-	if f := b.foreignOf(r.Name); f != nil && r.IsDim {
+	if added := b.sites.column(r.Name); added != nil {
+		return added.described, nil
+	} else if f := b.foreignOf(r.Name); f != nil && r.IsDim {
 		return f.links[0].described(), nil
-	} else if r.IsDim {
+	} else if r.IsDim && !b.sites.interpolates(r.Name) {
 		return describeStored(r.Name, r.Column, b.axes[r.Name].Lookup), nil
 	}
 	c := describeStored(r.Name, r.Column, nil)
+	if r.IsDim {
+		c.Type, c.Packing = b.sites.along[r.Name].found.OwnType, nil
+	} else if known && b.interpolated(expr.Input{Column: r.Name}) != nil {
+		c.Type, c.Packing = arrow.PrimitiveTypes.Float64, nil
+	}
 	if d := slices.Index(b.from.Dims, r.Name); d >= 0 {
 		c.Namesake = catalog.Positions(b.from.Shape[d]).Lookup
 	}

@@ -72,6 +72,7 @@ func (b *binder) bareDimensions() (uses []catalog.DimUse, err error) {
 		}
 		use := catalog.DimUse{Name: dim, Arrays: append([]*catalog.Column{b.from}, arrays...)}
 		use.Filtered = slices.ContainsFunc(b.query.Where.Mentions(), func(m expr.Mention) bool { return !m.Positional && b.refs[m.Name].Name == dim })
+		use.Filtered = use.Filtered || b.sites.replaces(dim)
 		if use.Length, err = b.bareLength(dim); err != nil {
 			return nil, err
 		}

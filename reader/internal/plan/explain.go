@@ -80,12 +80,15 @@ func (e explainer) head() [][]string {
 	rows := "the cells of " + p.From.String()
 	if p.From.Array != nil {
 		rows += ", in chunks of "
-		if !p.Layout.Grid.Chunks.IsRegular() {
+		if !p.From.Grid.Chunks.IsRegular() {
 			rows += "up to "
 		}
-		rows += display.Shape(p.Layout.Grid.Chunk)
+		rows += display.Shape(p.From.Grid.Chunk)
 	}
 	head := [][]string{{"Rows", rows}, {"Select", strings.Join(names, ", ")}}
+	if s := p.Layout.sites; s != nil {
+		head = append(head, []string{map[string]string{"point": "Points", "region": "Regions"}[s.kind], s.String()})
+	}
 	if p.on != nil {
 		head = append(head, []string{"On", display.Shorten(p.on.String(), 72)})
 	}

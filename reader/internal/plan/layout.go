@@ -21,6 +21,8 @@ type Layout struct {
 	// Projected marks a layout of only some dimensions of another, which On lists. Tasks share its chunks.
 	Projected bool
 	On        []int
+
+	sites *sites // those that one of Dims may stand for
 }
 
 // An Array is a stored array that a plan reads, other than a coordinate.
@@ -125,7 +127,7 @@ func (b *binder) project(l *Layout, dims []int) *Layout {
 	b.projects = true
 	return &Layout{
 		Grid: region.GridOf(nil, Pick(l.Grid.Chunks, dims)),
-		Dims: Pick(l.Dims, dims), Hull: Pick(l.Hull, dims), Projected: true, On: dims,
+		Dims: Pick(l.Dims, dims), Hull: Pick(l.Hull, dims), Projected: true, On: dims, sites: l.sites,
 	}
 }
 

@@ -51,6 +51,9 @@ func (b *binder) link(o *otherStore, dim string, length int64) (*link, error) {
 			return nil, fmt.Errorf("the arrays of %s disagree on the length of dimension %q: %d and %d", o.name, dim, col.Shape[0], length)
 		}
 	}
+	if s := b.sites; k.tie == nil && s != nil && dim == s.owner { // as in a result that was saved
+		k.tie = &tie{expr.Name(k.name), expr.Name(dim)}
+	}
 	switch {
 	case k.tie != nil:
 		return k, b.useAll(k.tie.value.Mentions())
@@ -276,7 +279,7 @@ func (b *binder) match(k *link, values vec.Vector, positions coords.Set) (*Map, 
 	}
 	// The noise of an axis is judged on all of it, so that a filter changes no match.
 	in, plain := k.value.Input()
-	whole := plain && in.Shifts == nil && !b.isArray(in)
+	whole := plain && in.Shifts == nil && !b.isArray(in) && b.axisOf(in).Lookup != nil
 	if whole {
 		axis = b.axisOf(in)
 	}

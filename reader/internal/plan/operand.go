@@ -134,7 +134,7 @@ func (b *binder) dimsOf(l *Layout, values ...*expr.Value) (dims []int) {
 				names = Pick(l.Dims, alias.Dims)
 			}
 			for _, name := range names {
-				dims = append(dims, slices.Index(l.Dims, name))
+				dims = append(dims, l.dimOf(name))
 			}
 		}
 	}

@@ -67,7 +67,7 @@ func New(ctx context.Context, cat *catalog.Catalog, q Query, warnings *diag.Warn
 
 func (b *binder) plan() (_ *Plan, err error) {
 	q := b.query
-	p := &Plan{From: b.from, Layout: &Layout{Grid: b.grid(), Dims: b.from.Dims}, Limit: q.Limit, having: q.Having, on: q.On, others: q.Others}
+	p := &Plan{From: b.from, Layout: b.layout(), Limit: q.Limit, having: q.Having, on: q.On, others: q.Others}
 	if err := b.bindFilter(p); err != nil {
 		return nil, err
 	}
@@ -162,7 +162,19 @@ func (p *Plan) numberChunks(part, parts int) error {
 // AllChunks returns how many chunks the grid of the rows has.
 func (p *Plan) AllChunks() int64 { return p.Layout.Grid.Chunks.Len() }
 
-// Chunks returns how many of them the plan covers, at most.
+// Unreached returns how many chunks of From the axes and the sites rule out, at least.
+func (p *Plan) Unreached() int64 {
+	if p.Layout.sites == nil {
+		return p.AllChunks() - p.Chunks()
+	}
+	reached := p.Chunks()
+	if i := slices.IndexFunc(p.Arrays, func(a *Array) bool { return a.Column == p.From }); i >= 0 {
+		reached, _ = p.Touched(p.Arrays[i], p.From.Grid.Chunks)
+	}
+	return max(p.From.Grid.Chunks.Len()-reached, 0)
+}
+
+// Chunks returns how many of the grid's chunks the plan covers, at most.
 func (p *Plan) Chunks() int64 { return p.end - p.first }
 
 // Walk visits the plan's cells that are also in part, in the order of a scan, with each chunk cut into pieces of a shape.
@@ -274,6 +286,9 @@ func (b *binder) sign(p *Plan) string {
 			put(k.name, k.length, k.along, k.fixed)
 			k.mapped.sign(h)
 		}
+	}
+	if b.sites != nil {
+		b.signSites(h)
 	}
 	for _, f := range b.foreigns {
 		if put(f.name()); f.ref.Column != nil {

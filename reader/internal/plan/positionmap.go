@@ -7,7 +7,10 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
 	"github.com/zarrq/zarrq/coords"
+	"github.com/zarrq/zarrq/reader/internal/runs"
 )
 
 // A Map takes positions along a dimension of the rows to those at which an array
@@ -105,6 +108,9 @@ func (m *Map) Image(set coords.Set) coords.Set {
 	if m == nil {
 		return set
 	}
+	if image, ok := m.imageOfTable(set); ok {
+		return image
+	}
 	var image rangeUnion
 	m.each(set, func(_ int, _, n, to, step int64, ok bool) {
 		if ok {
@@ -112,6 +118,56 @@ func (m *Map) Image(set coords.Set) coords.Set {
 		}
 	})
 	return image.set()
+}
+
+// imageOfTable is Image without sorting, for a table whose positions lie close enough together.
+func (m *Map) imageOfTable(set coords.Set) (image coords.Set, ok bool) {
+	if len(m.table) == 0 || set.Len() < int64(len(m.table))/16 {
+		return image, false
+	}
+	end := slices.Max(m.table) + 1
+	if end > 64*int64(len(m.table)) {
+		return image, false
+	}
+	reached := make([]byte, runs.BitmapSize(int(end)))
+	for _, r := range set.Ranges() {
+		for _, to := range m.table[r.Start:r.End] {
+			if to >= 0 {
+				bitutil.SetBit(reached, int(to))
+			}
+		}
+	}
+	return setOf(reached, 0, end), true
+}
+
+// setOf returns those of n positions, from first on, whose bits are set.
+func setOf(bitmap []byte, first, n int64) coords.Set {
+	var ranges []coords.Range
+	for _, r := range runs.Refine(nil, []runs.Run{{Len: int(n)}}, bitmap) {
+		ranges = append(ranges, coords.Range{Start: first + int64(r.Start), End: first + int64(r.Start+r.Len)})
+	}
+	return coords.NewSet(ranges...)
+}
+
+// preimage returns the positions below n that m takes into set.
+func (m *Map) preimage(set coords.Set, n int64) coords.Set {
+	var ranges []coords.Range
+	m.each(coords.NewSet(coords.Range{End: n}), func(_ int, from, n, to, step int64, ok bool) {
+		reached := span(to, n, step)
+		for _, r := range set.Within(reached.Start, reached.End) {
+			lo, hi := max(r.Start, reached.Start), min(r.End, reached.End)
+			switch {
+			case !ok:
+			case step == 0:
+				ranges = append(ranges, coords.Range{Start: from, End: from + n})
+			case step == 1:
+				ranges = append(ranges, coords.Range{Start: from + lo - to, End: from + hi - to})
+			default:
+				ranges = append(ranges, coords.Range{Start: from + to - hi + 1, End: from + to - lo + 1})
+			}
+		}
+	})
+	return coords.NewSet(ranges...)
 }
 
 // A rangeUnion collects ranges that come in any order, and may often repeat.

@@ -125,9 +125,15 @@ func (p *parsed) labelled(n *expr.Node) int {
 
 // check refuses what no store could answer.
 func (p *parsed) check(q *Query) error {
-	switch {
-	case q.Points != nil || q.Regions.Table() != nil:
-		return diag.Queryf("Query.Points and Query.Regions are not supported")
+	switch _, known := methods[q.Method]; {
+	case q.Points != nil && q.Regions.Table() != nil:
+		return diag.Queryf("Query.Points and Query.Regions cannot be combined")
+	case !known:
+		return diag.Queryf("Query.Method is nearest, exact or linear, not %q", q.Method)
+	case q.Points == nil && (q.Method != "" || len(q.PointColumns) > 0):
+		return diag.Queryf("Query.Method and Query.PointColumns apply to Query.Points, and the query has none")
+	case q.Cover && q.Regions.Table() == nil:
+		return diag.Queryf("Query.Cover applies to Query.Regions, and the query has none")
 	case q.Limit < 0:
 		return diag.Queryf("the limit cannot be negative: %d", q.Limit)
 	case q.Having != nil && !p.aggregated && q.Where != nil:

@@ -21,7 +21,12 @@ type route struct {
 }
 
 // length returns that of a dimension of ours.
-func (b *binder) length(dim string) int64 { return b.from.Shape[slices.Index(b.from.Dims, dim)] }
+func (b *binder) length(dim string) int64 {
+	if added := b.sites.column(dim); added != nil {
+		return int64(added.axis.Values().Len)
+	}
+	return b.from.Shape[slices.Index(b.from.Dims, dim)]
+}
 
 // storedDims returns the dimensions of ours along which an input varies.
 func (b *binder) storedDims(in expr.Input) (dims []string) {
@@ -33,27 +38,42 @@ func (b *binder) storedDims(in expr.Input) (dims []string) {
 		}
 		return dims
 	}
+	if added := b.sites.column(in.Column); added != nil {
+		return []string{added.dim}
+	}
 	if b.isArray(in) {
 		return b.refs[in.Column].Column.Dims
 	}
 	return []string{in.Column}
 }
 
-// shifted returns the map of the shift along a dimension of ours, if there is one.
-func (b *binder) shifted(dim string, shifts []expr.Shift) *Map {
+// shiftAlong returns how far some shifts move along a dimension.
+func shiftAlong(dim string, shifts []expr.Shift) int64 {
 	if i := slices.IndexFunc(shifts, func(s expr.Shift) bool { return s.Dim == dim }); i >= 0 {
-		return shiftMap(b.length(dim), shifts[i].By)
+		return shifts[i].By
 	}
-	return nil
+	return 0
 }
 
-// routeTo returns the route from l to a dimension of ours.
-func (b *binder) routeTo(l *Layout, dim string, shifts []expr.Shift) route {
-	return route{slices.Index(l.Dims, dim), b.shifted(dim, shifts)}
+// shifted returns the map of the shift along a dimension of ours, if there is one.
+func (b *binder) shifted(dim string, shifts []expr.Shift) *Map {
+	return shiftMap(b.length(dim), shiftAlong(dim, shifts))
+}
+
+// routeTo returns the route from l to a dimension of ours. sides, which may be nil, chooses among the neighbours of points.
+func (b *binder) routeTo(l *Layout, dim string, shifts []expr.Shift, sides map[string]side) route {
+	r := route{l.dimOf(dim), b.shifted(dim, shifts)}
+	if s := l.sites; s.replaces(dim) {
+		if dim == s.owner { // the sites' own map has this shift
+			r.m = nil
+		}
+		r.m = s.mapTo(dim, sides[dim], shifts).then(r.m, l.Hull[r.on])
+	}
+	return r
 }
 
 // routeOver returns the route from l to a dimension of another store.
-func (b *binder) routeOver(l *Layout, k *link, shifts []expr.Shift) (route, error) {
+func (b *binder) routeOver(l *Layout, k *link, shifts []expr.Shift, sides map[string]side) (route, error) {
 	if k.along == "" {
 		m := &Map{}
 		if k.fixed >= 0 {
@@ -61,7 +81,7 @@ func (b *binder) routeOver(l *Layout, k *link, shifts []expr.Shift) (route, erro
 		}
 		return route{Fixed, m}, nil
 	}
-	r := b.routeTo(l, k.along, shifts)
+	r := b.routeTo(l, k.along, shifts, sides)
 	hull := l.Hull[r.on]
 	m, err := b.mapOf(k, r.m.Image(hull))
 	if r.m = r.m.then(m, hull); r.m.isIdentity(hull) {
@@ -71,22 +91,25 @@ func (b *binder) routeOver(l *Layout, k *link, shifts []expr.Shift) (route, erro
 }
 
 // routes returns the route from l to each dimension of an input.
-func (b *binder) routes(l *Layout, in expr.Input) (routes []route, err error) {
+func (b *binder) routes(l *Layout, in expr.Input, sides map[string]side) (routes []route, err error) {
 	for _, s := range in.Shifts {
 		if b.foreignOf(s.Dim) != nil {
 			return nil, diag.Queryf("shift() moves along a dimension of the main store, and %s is in another; shift what Query.On ties it to", s.Dim)
+		}
+		if b.sites.column(s.Dim) != nil && b.query.Points == nil {
+			return nil, diag.Queryf("shift() cannot move along %s, as no cell of a region is the counterpart of one in another", s.Dim)
 		}
 	}
 	f := b.foreignOf(in.Column)
 	if f == nil {
 		for _, dim := range b.storedDims(in) {
-			routes = append(routes, b.routeTo(l, dim, in.Shifts))
+			routes = append(routes, b.routeTo(l, dim, in.Shifts, sides))
 		}
 		return routes, nil
 	}
 	routes = make([]route, len(f.links))
 	for i, k := range f.links {
-		if routes[i], err = b.routeOver(l, k, in.Shifts); err != nil {
+		if routes[i], err = b.routeOver(l, k, in.Shifts, sides); err != nil {
 			return nil, err
 		}
 	}
@@ -97,6 +120,8 @@ func (b *binder) routes(l *Layout, in expr.Input) (routes []route, err error) {
 func (b *binder) axisOf(in expr.Input) *catalog.Axis {
 	f := b.foreignOf(in.Column)
 	switch {
+	case b.sites.column(in.Column) != nil:
+		return b.sites.column(in.Column).axis
 	case f != nil && in.Positions:
 		return catalog.Positions(f.links[0].length)
 	case f != nil:
@@ -115,9 +140,24 @@ func (b *binder) leaf(l *Layout, o *Operand, in expr.Input) (*Operand, error) {
 		}
 		return alias, nil
 	}
-	routes, err := b.routes(l, in)
+	routes, err := b.routes(l, in, nil)
 	if err != nil {
 		return nil, err
+	}
+	if dims := b.interpolated(in); dims != nil {
+		mixed, err := b.interpolate(l, in, dims, map[string]side{})
+		if err != nil {
+			return nil, err
+		}
+		o.Formula = mixed.Formula
+		return o, nil
+	}
+	if b.refs[in.Column].IsDim && !in.Positions && b.sites.interpolates(in.Column) {
+		if shiftAlong(in.Column, in.Shifts) != 0 {
+			return nil, diag.Queryf("with the method linear %s is the point's own value, which has no neighbour along %[1]s to shift to", in.Column)
+		}
+		o.Axis = b.ofPoints(l, b.sites.along[in.Column].found.Own, o.Type.Arrow, in.Shifts).Axis
+		return o, nil
 	}
 	if !in.Positions {
 		o.Column = b.refs[in.Column].Column
@@ -141,17 +181,30 @@ var origin = coords.NewSet(coords.Range{End: 1})
 
 // takeMapped returns the values of an axis at the positions to which m takes those of set.
 func takeMapped(axis *catalog.Axis, kind vec.Kind, m *Map, set coords.Set) (vec.Vector, error) {
-	image := m.Image(set)
-	values, err := axis.Take(image)
-	out := vec.New(vec.Heap, kind, int(set.Len()))
+	values, image := axis.Values(), coords.Set{}
+	if values == nil {
+		image = m.Image(set)
+		taken, err := axis.Take(image)
+		if values = &taken; err != nil {
+			return taken, err
+		}
+	}
+	out, segs := vec.New(vec.Heap, kind, int(set.Len())), make([]vec.Segment, 0, min(set.Len(), 1024))
 	m.each(set, func(rank int, _, n, to, step int64, ok bool) {
 		if !ok {
 			out.SetNulls(rank, int(n))
-		} else if err == nil {
-			vec.Gather(&out, &values, []vec.Segment{{Row: rank, Len: int(n), At: Rank(image, to), Step: int(step)}})
+			return
+		}
+		if axis.Values() == nil {
+			to = int64(Rank(image, to))
+		}
+		if segs = append(segs, vec.Segment{Row: rank, Len: int(n), At: int(to), Step: int(step)}); len(segs) == cap(segs) {
+			vec.Gather(&out, values, segs)
+			segs = segs[:0]
 		}
 	})
-	return out, err
+	vec.Gather(&out, values, segs)
+	return out, nil
 }
 
 // alongOne returns v at every position of a dimension of ours, which all its inputs lie along. arrays holds those that are arrays.
@@ -178,7 +231,12 @@ func (b *binder) alongOne(dim string, v *expr.Value, arrays map[string]*catalog.
 
 // exactly returns the positions along a dimension of l at which a term is true, if the axes settle it.
 func (b *binder) exactly(l *Layout, t *expr.Term) (d int, set coords.Set, ok bool) {
+	if l.sites != nil {
+		if set, ok = b.exactSites(l, t); ok {
+			return l.SiteDim(), set, true
+		}
+	}
 	dim, set, ok := t.Positions()
 	d = slices.Index(l.Dims, dim)
-	return d, set, ok && d >= 0
+	return d, set, ok && d >= 0 && !l.sites.replaces(dim)
 }

@@ -58,15 +58,24 @@ func NewVariables(ctx context.Context, cat *catalog.Catalog, q Query, warnings *
 func (b *binder) withCoordinates(ctx context.Context, p *Plan) ([]expr.Item, error) {
 	selected := len(b.parsed.items)
 	b.selectDimensions()
+	b.selectAdded(true)
 	items, axes := b.parsed.items[:selected], b.parsed.items[selected:]
 	b.parsed.items = items
 	var added []expr.Item
-	for d, dim := range p.Layout.Dims {
+	dims, l := b.from.Dims, p.Layout
+	if s := b.sites; s != nil {
+		dims = append(slices.Clone(dims), s.owner)
+	}
+	for at, dim := range dims {
+		// The cells of regions are told apart only by their region and their coordinates.
+		if b.query.Points != nil && slices.Contains(b.sites.located, dim) {
+			continue
+		}
 		i := slices.IndexFunc(p.Outputs, func(out Output) bool { return out.Field.Name == dim })
 		if i < 0 {
-			axes[d].Alias = dim
-			added = append(added, axes[d])
-		} else if o := p.Columns[i]; !slices.Equal(o.Dims, []int{d}) && (o.Column == nil || o.Column.Name != dim) {
+			axes[at].Alias = dim
+			added = append(added, axes[at])
+		} else if o := p.Columns[i]; !slices.Equal(o.Dims, []int{l.dimOf(dim)}) && (o.Column == nil || o.Column.Name != dim) {
 			return nil, diag.Queryf("the column %q would be taken for the coordinate of that dimension; give it another name with AS", dim)
 		}
 	}
@@ -95,7 +104,7 @@ func (s *splitter) variable(it expr.Item) (Variable, error) {
 	v := Variable{Output: NewOutput(b.name(it), value.Type(), b.described(value)), Dims: b.dimsOf(l, value), Plan: s.whole}
 	from := &catalog.Column{Dims: Pick(l.Dims, v.Dims), Shape: Pick(l.Grid.Shape, v.Dims)}
 	for _, in := range value.Inputs() {
-		if col := b.refs[in.Column].Column; from.Array == nil && b.isArray(in) && b.foreignOf(in.Column) == nil && len(col.Dims) == len(v.Dims) {
+		if col := b.refs[in.Column].Column; from.Array == nil && !slices.Contains(v.Dims, l.SiteDim()) && b.isArray(in) && b.foreignOf(in.Column) == nil && len(col.Dims) == len(v.Dims) {
 			from = col
 		}
 	}
@@ -127,7 +136,15 @@ func (s *splitter) part(from *catalog.Column, hull region.Box) part {
 	}
 	b := *s.binder
 	b.from, b.arrays, b.projects, b.operands = from, nil, false, map[operandKey]*Operand{}
-	p := &Plan{From: from, Layout: &Layout{Grid: b.grid(), Dims: from.Dims, Hull: hull}, Region: region.None, IsCut: true, others: s.whole.others}
+	l := &Layout{Grid: b.grid(), Dims: from.Dims, Hull: hull}
+	if whole := s.whole.Layout; b.sites != nil && slices.Contains(from.Dims, b.sites.name) {
+		var chunks region.Tiling
+		for _, dim := range from.Dims {
+			chunks = append(chunks, whole.Grid.Chunks[slices.Index(whole.Dims, dim)])
+		}
+		b.from, l.Grid, l.sites = s.binder.from, region.GridOf(nil, chunks), b.sites
+	}
+	p := &Plan{From: from, Layout: l, Region: region.None, IsCut: true, others: s.whole.others}
 	if hull.Len() > 0 {
 		p.Region, p.Boxes = hull.Region(from.Shape), []region.Box{hull}
 	}

@@ -174,7 +174,7 @@ func (s *Scan) Skipped() (n int64) {
 		return max(s.perPass(s.visits.Load())-s.perPass(s.reads.Load()), 0)
 	}
 	if n = max(s.Progress()-s.perPass(s.reads.Load()), 0); !p.IsSliced() {
-		n += p.AllChunks() - p.Chunks()
+		n += p.Unreached()
 	}
 	return n
 }
