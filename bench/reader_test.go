@@ -109,21 +109,28 @@ func BenchmarkPlan(b *testing.B) {
 	}
 }
 
-// readerField writes a smooth field of float32 in Blosc-LZ4 maps to a folder. Each of winds is one more, about zero.
-func readerField(b *testing.B, winds ...string) zarr.Store {
-	b.Helper()
-	shape := []int64{48, 721, 1440}
-	if testing.Short() {
-		shape[0] = 2
-	}
+// readerMaps returns a smooth field of float32 in Blosc-LZ4 maps.
+func readerMaps(n int64) zarrtest.Array {
+	shape := []int64{n, 721, 1440}
 	values := make([]float32, shape[0]*shape[1]*shape[2])
 	for i := range values {
 		t, y, x := float64(i/1440/721), float64(i/1440%721), float64(i%1440)
 		values[i] = float32(math.Round((280+30*math.Sin(y/230)+4*math.Sin(x/17+t)*math.Cos(y/11)+math.Sin(x*y))*512) / 512)
 	}
-	arrays := []zarrtest.Array{{
+	return zarrtest.Array{
 		Name: "t2m", Dims: []string{"time", "y", "x"}, Shape: shape, Chunks: []int64{1, 721, 1440}, Values: values, Codec: "blosc", BlockSize: 512 << 10,
-	}}
+	}
+}
+
+// readerField writes 48 of those maps to a folder. Each of winds is one more field, about zero.
+func readerField(b *testing.B, winds ...string) zarr.Store {
+	b.Helper()
+	maps := int64(48)
+	if testing.Short() {
+		maps = 2
+	}
+	arrays := []zarrtest.Array{readerMaps(maps)}
+	values := arrays[0].Values.([]float32)
 	for k, name := range winds {
 		wind, speeds := arrays[0], make([]float32, len(values))
 		for i := range speeds {

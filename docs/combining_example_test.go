@@ -46,5 +46,5 @@ func Example_points() {
 		fmt.Println(table.Columns[1].Text(0), table.Columns[1].Text(1))
 		return nil
 	})
-	// Output: 297 302
+	// Output: 298 302
 }

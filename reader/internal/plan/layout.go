@@ -36,6 +36,9 @@ type Array struct {
 	// Aligned says that its chunks are those of the rows, so that each belongs to one task.
 	// Shared says that it is read in blocks, which tasks share. An array on two layouts can be both.
 	Aligned, Shared bool
+	// Picks, if set, narrows its blocks to the cells of the sites. Private then says that each is needed for only one chunk of the rows.
+	Picks   *Picks
+	Private bool
 
 	sources []*Source
 }
@@ -50,6 +53,8 @@ type Source struct {
 	Maps []*Map
 	// Aligned means that its chunks are the layout's.
 	Aligned bool
+	// Picked says where the sites of the hull read an array that has picks, in their order.
+	Picked []Picked
 	// Uses counts the operands that read it.
 	Uses int
 
@@ -110,6 +115,7 @@ func (a *Array) settle() {
 			a.Reach[i] = a.Reach[i].Union(src.Maps[i].Image(rows))
 		}
 	}
+	a.pick()
 }
 
 // hasLayoutsDims reports whether the dimensions of src are those of its layout, in their order and length.

@@ -235,6 +235,9 @@ func (p *Plan) Touched(a *Array, tiles region.Tiling) (blocks, cells int64) {
 	if p.Chunks() == 0 {
 		return 0, 0
 	}
+	if a.Picks != nil {
+		return a.Picks.touched(a, tiles)
+	}
 	blocks = 1
 	for i, set := range a.Reach {
 		blocks = region.Mul(blocks, tiles[i].Touched(set).Len())
@@ -255,6 +258,9 @@ func (p *Plan) BlockShares(room int64) (shares, needs []int64) {
 		if a.Shared {
 			blocks, cells := p.Touched(a, a.Column.Grid.Chunks)
 			needs[i] = region.Add(region.Add(region.Mul(cells, a.Column.CellBytes()), cells/4), region.Mul(blocks, entryBytes))
+			if a.Private { // only the pieces of a large chunk share one
+				needs[i] = min(needs[i], region.Mul(16, a.Column.ChunkBytes()))
+			}
 			total += float64(needs[i])
 		}
 	}

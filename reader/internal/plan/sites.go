@@ -318,7 +318,7 @@ func signValues(hash io.Writer, v *vec.Vector) {
 func (s *sites) String() string {
 	text := fmt.Sprintf("%d along %s", s.table.Len, strings.Join(s.located, ", "))
 	if s.maps != nil {
-		text += fmt.Sprintf(", with %d cells", s.order.len)
+		text += ", with " + counted(int(s.order.len), "cell")
 	}
 	if s.lacking > 0 {
 		text += fmt.Sprintf("; no cell for %d", s.lacking)

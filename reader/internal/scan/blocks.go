@@ -3,6 +3,8 @@ package scan
 import (
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
 	"github.com/zarrq/zarrq/internal/guard"
 	"github.com/zarrq/zarrq/internal/memo"
 	"github.com/zarrq/zarrq/internal/vec"
@@ -34,7 +36,7 @@ func (t *Task) gatherBlocks(src *plan.Source, sel Selection, v *vec.Vector) erro
 	})
 	for first, batch := 0, blockBatch(src.Column); first < len(at.numbers); first += batch {
 		end := min(first+batch, len(at.numbers))
-		blocks, load := t.claimBlocks(src.Array, at.numbers[first:end], at.indexes[first:end])
+		blocks, load := t.claimBlocks(src, at.numbers[first:end], at.indexes[first:end])
 		if load != nil {
 			if err := load(t.Wait); err != nil {
 				return err
@@ -62,7 +64,7 @@ func blockBatch(col *catalog.Column) int {
 // blockFetcher is fetcher for a source that is not aligned. It takes only the first batch.
 func (t *Task) blockFetcher(src *plan.Source, sel Selection) func() error {
 	n := min(blockBatch(src.Column), len(t.Locate(src, sel, nil)))
-	_, load := t.claimBlocks(src.Array, t.located.numbers[:n], t.located.indexes[:n])
+	_, load := t.claimBlocks(src, t.located.numbers[:n], t.located.indexes[:n])
 	if load == nil {
 		return nil
 	}
@@ -71,11 +73,14 @@ func (t *Task) blockFetcher(src *plan.Source, sel Selection) func() error {
 
 // claimBlocks returns the promises of some blocks. If any falls to this task, it
 // must call load, which passes its fetching through wait.
-func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
+func (t *Task) claimBlocks(src *plan.Source, numbers []int64, indexes [][]int64) (
 	blocks []*memo.Promise[vec.Vector], load func(wait func(func() error) error) error,
 ) {
-	col := a.Column
-	table := t.Scan.columns[col].blocks
+	col, own := src.Column, t.ownBlocks(src)
+	table, mem := t.Scan.columns[col].blocks, vec.Heap
+	if own != nil {
+		table, mem = own.table, vec.Scratch
+	}
 	var mine []int64
 	var reqs []zarr.ChunkRequest
 	for i, number := range numbers {
@@ -88,10 +93,9 @@ func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
 		return blocks, nil
 	}
 	return blocks, func(wait func(func() error) error) error {
-		reach, lo, hi := a.Reach.Region(col.Shape), make([]int64, len(col.Shape)), make([]int64, len(col.Shape))
+		arrange := make([][]vec.Segment, len(reqs))
 		for i := range reqs {
-			col.Grid.Bounds(reqs[i].Index, lo, hi)
-			reqs[i].Cells = col.Grid.Runs(nil, reach, lo, hi, 0)
+			reqs[i].Cells, arrange[i] = src.Array.BlockCells(reqs[i].Index)
 		}
 		var chunks []catalog.Chunk
 		// Other tasks wait for these blocks, so even a panic must settle them.
@@ -103,7 +107,10 @@ func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
 		for i, number := range mine {
 			var v vec.Vector
 			if failed == nil {
-				v, failed = decodeBlock(t.Scan.Watch(col), chunks[i], reqs[i].Cells)
+				v, failed = decodeBlock(t.Scan.Watch(col), mem, chunks[i], reqs[i].Cells, arrange[i])
+			}
+			if own != nil {
+				own.values = append(own.values, v)
 			}
 			if chunks != nil {
 				chunks[i].Release()
@@ -114,14 +121,37 @@ func (t *Task) claimBlocks(a *plan.Array, numbers []int64, indexes [][]int64) (
 	}
 }
 
-func decodeBlock(w *Watch, chunk catalog.Chunk, cells []zarr.Run) (v vec.Vector, err error) {
+// ownedBlocks are those of one source that no other task needs. Their memory is used again.
+type ownedBlocks struct {
+	table  *memo.Table[int64, vec.Vector]
+	values []vec.Vector
+}
+
+// ownBlocks returns nil if the blocks of src are shared.
+func (t *Task) ownBlocks(src *plan.Source) *ownedBlocks {
+	if !src.Array.Private || t.Pieces[0].split != nil {
+		return nil
+	}
+	own := &t.owned[src.Slot]
+	if own.table == nil {
+		own.table = memo.New[int64, vec.Vector](memo.Unbounded)
+	}
+	return own
+}
+
+func decodeBlock(w *Watch, mem memory.Allocator, chunk catalog.Chunk, cells []zarr.Run, arrange []vec.Segment) (v vec.Vector, err error) {
 	defer guard.Recover(&err)
 	if chunk.Absent() {
-		cells = firstCell
+		cells, arrange = firstCell, nil
 	}
-	v = vec.New(vec.Heap, w.col.Decoder.Stored, runs.Count(cells))
+	v = vec.New(mem, w.col.Decoder.Stored, runs.Count(cells))
 	if err = chunk.ReadInto(&v, 0, cells); err == nil {
 		err = w.load(&v)
+	}
+	if read := v; err == nil && arrange != nil {
+		v = vec.New(mem, read.Kind, read.Len)
+		vec.Gather(&v, &read, arrange)
+		read.Release()
 	}
 	return v, err
 }

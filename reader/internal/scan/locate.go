@@ -65,61 +65,159 @@ func (t *Task) Locate(src *plan.Source, sel Selection, visit func(place, cell in
 
 // locateShared is Locate for a source that is not aligned. If inBlock is set, places are those in a chunk's block.
 func (t *Task) locateShared(src *plan.Source, sel Selection, inBlock bool, visit func(place, cell int, seg vec.Segment)) {
-	g, reach := src.Column.Grid, src.Array.Reach
-	rank, last := len(src.On), t.Layout.Fastest(src.On...)
-	room := make([]int64, 5*rank)
-	index, lo, hi, pos, step := room[:rank], room[rank:2*rank], room[2*rank:3*rank], room[3*rank:4*rank], room[4*rank:]
-	stride, first, place := slices.Clone(g.Stride), make([]int, rank), Nowhere
-	t.stretches(sel, last, func(s *Stretch) {
+	c := t.newCursor(src, inBlock)
+	if c.picks != nil {
+		c.locatePicked(sel, visit)
+		return
+	}
+	t.stretches(sel, c.last, func(s *Stretch) {
 		for done := 0; done < s.Len; {
-			n, inside := int64(s.Len-done), true
-			for i, d := range src.On {
-				moving := d == last && s.Step == 1
-				var from int64
-				if d != plan.Fixed {
-					from = s.Pos[d]
-				}
-				if moving {
-					from += int64(done)
-				}
-				to, most, by, ok := src.Maps[i].At(from)
-				if pos[i], step[i], inside = to, 0, inside && ok; moving {
-					n, step[i] = min(n, most), by
-				}
-			}
-			seg := vec.Segment{Row: s.Row + done, Len: int(n)}
-			if !inside {
+			seg, inside := c.follow(s, done)
+			if inside {
+				c.address(&seg)
+				visit(c.place, s.Cell+done, seg)
+			} else {
 				visit(Nowhere, s.Cell+done, seg)
-				done += seg.Len
+			}
+			done += seg.Len
+		}
+	})
+}
+
+// A cursor follows the rows of a task through the maps of a source.
+type cursor struct {
+	task    *Task
+	src     *plan.Source
+	inBlock bool
+	last    int   // the layout's dimension along which stretches run
+	dims    []int // those of the array that are followed one by one
+
+	// pos and step say where the current rows are read, and the rest describes the chunk that they lie in.
+	pos, step, index, lo, hi []int64
+	place                    int
+	stride, first            []int
+
+	// picks, if set, stands for the other dimensions. spot is the chunk's, and spotStride the distance of its cells in the block.
+	picks      *plan.Picks
+	spot       int32
+	spotStride int
+}
+
+func (t *Task) newCursor(src *plan.Source, inBlock bool) *cursor {
+	rank := len(src.On)
+	room := make([]int64, 5*rank)
+	c := &cursor{
+		task: t, src: src, inBlock: inBlock, last: t.Layout.Fastest(src.On...), place: Nowhere, spot: Nowhere,
+		index: room[:rank], lo: room[rank : 2*rank], hi: room[2*rank : 3*rank], pos: room[3*rank : 4*rank], step: room[4*rank:],
+		stride: slices.Clone(src.Column.Grid.Stride), first: make([]int, rank), dims: make([]int, 0, rank),
+	}
+	if inBlock {
+		c.picks = src.Array.Picks
+	}
+	for i := range rank {
+		if c.picks == nil || !slices.Contains(c.picks.Dims, i) {
+			c.dims = append(c.dims, i)
+		}
+	}
+	return c
+}
+
+// follow moves to the rows of a stretch from done on, and returns those that the maps take alike.
+func (c *cursor) follow(s *Stretch, done int) (seg vec.Segment, inside bool) {
+	n, inside := int64(s.Len-done), true
+	for _, i := range c.dims {
+		d := c.src.On[i]
+		moving := d == c.last && s.Step == 1
+		var from int64
+		if d != plan.Fixed {
+			from = s.Pos[d]
+		}
+		if moving {
+			from += int64(done)
+		}
+		to, most, by, ok := c.src.Maps[i].At(from)
+		if c.pos[i], c.step[i], inside = to, 0, inside && ok; moving {
+			n, c.step[i] = min(n, most), by
+		}
+	}
+	return vec.Segment{Row: s.Row + done, Len: int(n)}, inside
+}
+
+// address enters the chunk of the current rows, gives seg their places, and ends it with that chunk.
+func (c *cursor) address(seg *vec.Segment) {
+	for _, i := range c.dims {
+		if p := c.pos[i]; p < c.lo[i] || p >= c.hi[i] {
+			c.index[i], c.place = c.src.Column.Grid.ChunkAt(i, p), Nowhere
+		}
+	}
+	if c.place == Nowhere {
+		c.enter()
+	}
+	for _, i := range c.dims {
+		p := c.pos[i]
+		if c.inBlock {
+			seg.At += (plan.Rank(c.src.Array.Reach[i], p) - c.first[i]) * c.stride[i]
+		} else {
+			seg.At += int(p-c.lo[i]) * c.stride[i]
+		}
+		if c.step[i] == 1 {
+			seg.Step, seg.Len = seg.Step+c.stride[i], min(seg.Len, int(c.hi[i]-p))
+		} else if c.step[i] == -1 {
+			seg.Step, seg.Len = seg.Step-c.stride[i], min(seg.Len, int(p-c.lo[i]+1))
+		}
+	}
+}
+
+func (c *cursor) enter() {
+	c.src.Column.Grid.Bounds(c.index, c.lo, c.hi)
+	c.place = c.task.located.add(c.src.Column, c.index)
+	for i, cells := len(c.index)-1, 1; c.inBlock && i >= 0; i-- {
+		if reach := c.src.Array.Reach[i]; slices.Contains(c.dims, i) {
+			c.first[i], c.stride[i] = plan.Rank(reach, c.lo[i]), cells
+			cells *= plan.Rank(reach, c.hi[i]) - c.first[i]
+		} else if i == c.picks.Dims[0] {
+			c.spotStride, cells = cells, cells*c.picks.Spots[c.spot].Len
+		}
+	}
+}
+
+// locatePicked is locateShared in the blocks of an array with picks.
+func (c *cursor) locatePicked(sel Selection, visit func(place, cell int, seg vec.Segment)) {
+	along := c.task.Layout.SiteDim()
+	c.task.stretches(sel, c.last, func(s *Stretch) {
+		moving, site := c.last == along && s.Step == 1, s.Pos[along]
+		picked := c.src.PickedFrom(site)
+		for done := 0; done < s.Len; {
+			base, inside := c.follow(s, done)
+			k := &picked[0]
+			if inside && k.Spot != Nowhere {
+				if k.Spot != c.spot {
+					c.spot, c.place = k.Spot, Nowhere
+					for at, i := range c.picks.Dims {
+						c.index[i] = c.picks.Spots[k.Spot].Index[at]
+					}
+				}
+				c.address(&base)
+			}
+			place := c.place
+			if !inside || k.Spot == Nowhere {
+				place = Nowhere
+			}
+			if !moving {
+				base.At += (int(k.At) + int(site-k.Site)*int(k.Step)) * c.spotStride
+				visit(place, s.Cell+done, base)
+				done += base.Len
 				continue
 			}
-			for i, p := range pos {
-				if p < lo[i] || p >= hi[i] {
-					index[i], place = g.ChunkAt(i, p), Nowhere
-				}
+			// No other dimension moves, so base holds for all the sites in this chunk.
+			for spot := k.Spot; done < s.Len && picked[0].Spot == spot; picked = picked[1:] {
+				k = &picked[0]
+				skipped := int(site-k.Site) + done
+				n := min(int(k.Len)-skipped, s.Len-done)
+				at := base.At + (int(k.At)+skipped*int(k.Step))*c.spotStride
+				visit(place, s.Cell+done, vec.Segment{Row: s.Row + done, Len: n, At: at, Step: int(k.Step) * c.spotStride})
+				done += n
 			}
-			if place == Nowhere {
-				g.Bounds(index, lo, hi)
-				place = t.located.add(src.Column, index)
-				for i, cells := rank-1, 1; inBlock && i >= 0; i-- {
-					first[i], stride[i] = plan.Rank(reach[i], lo[i]), cells
-					cells *= plan.Rank(reach[i], hi[i]) - first[i]
-				}
-			}
-			for i, p := range pos {
-				if inBlock {
-					seg.At += (plan.Rank(reach[i], p) - first[i]) * stride[i]
-				} else {
-					seg.At += int(p-lo[i]) * stride[i]
-				}
-				if step[i] == 1 {
-					seg.Step, seg.Len = seg.Step+stride[i], min(seg.Len, int(hi[i]-p))
-				} else if step[i] == -1 {
-					seg.Step, seg.Len = seg.Step-stride[i], min(seg.Len, int(p-lo[i]+1))
-				}
-			}
-			visit(place, s.Cell+done, seg)
-			done += seg.Len
 		}
 	})
 }

@@ -27,9 +27,10 @@ type Task struct {
 	candidates Selection
 	listed     bool // whether it has been filled
 	// held has the fetched chunk of each aligned source and piece, and kept the values that the window has read of each source.
-	held []catalog.Chunk
-	kept []keptValues
-	used []bool // whether each piece had to be looked into
+	held  []catalog.Chunk
+	kept  []keptValues
+	owned []ownedBlocks // by source
+	used  []bool        // whether each piece had to be looked into
 
 	// arena is a stack of selections: each operation appends its result, and keep drops what lies between.
 	arena            []runs.Run
@@ -47,7 +48,7 @@ func newTask(s *Scan, l *plan.Layout, pieces []Piece) *Task {
 	t := tasks.Get().(*Task)
 	t.Scan, t.Layout, t.Pieces, t.Span = s, l, pieces, l.Grid.Cells+1
 	t.held = zeroed(t.held, len(l.Sources)*len(pieces))
-	t.used = zeroed(t.used, len(pieces))
+	t.used, t.owned = zeroed(t.used, len(pieces)), zeroed(t.owned, len(l.Sources))
 	t.pos, t.origin = zeroed(t.pos, len(l.Dims)), zeroed(t.origin, len(l.Dims))
 	t.kept = slices.Grow(t.kept[:0], len(l.Sources))[:len(l.Sources)]
 	t.arena, t.candidates, t.listed = t.arena[:0], t.candidates[:0], false
@@ -63,6 +64,10 @@ func zeroed[T any](s []T, n int) []T {
 func (t *Task) release() {
 	t.forget()
 	t.Drop(0, len(t.Pieces))
+	for _, own := range t.owned {
+		vec.ReleaseAll(own.values)
+	}
+	clear(t.owned)
 	t.Pieces[0].split.release(t.Scan)
 	clear(t.sources[:cap(t.sources)])
 	t.Scan, t.Layout, t.Pieces = nil, nil, nil
