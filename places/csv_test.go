@@ -15,6 +15,7 @@ import (
 var saved = map[string]string{
 	"clean":        "id,lat,lon\n007,48.85,2.35\n010,50.1,-1.25\n",
 	"excel":        "\ufeffid;lat;lon;\r\n007;48,85;2,35;\r\n010;50,1;-1,250;\r\n;;;\r\n",
+	"old Mac":      "id,lat,lon\r007,48.85,2.35\r010,50.1,-1.25\r",
 	"tabs":         "id\tlat\tlon\n007\t48,85\t2,35\n010\t50,1\t−1,25\n",
 	"title":        "Stations, spring, survey\n\nid, lat , lon\n007, 48.85,\u00a02.35\n\n010, \"50.1\", -1.25",
 	"padded title": "sep=;\nThe \"best\" stations;;\nid;lat;lon\n007;48.85;2.35\n010;50.1;-1.25\n",

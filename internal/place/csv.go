@@ -24,7 +24,7 @@ func Decode(r io.Reader) io.Reader {
 
 // ReadCSV reads a table as people save it. Package places describes the rules.
 func ReadCSV(r io.Reader) (*Table, error) {
-	text := bufio.NewReaderSize(Decode(r), MaxLine+1)
+	text := bufio.NewReaderSize(&lineFeeds{r: bufio.NewReader(Decode(r))}, MaxLine+1)
 	head, err := text.Peek(MaxLine + 1)
 	if err != nil && err != io.EOF {
 		return nil, err
@@ -43,6 +43,30 @@ func ReadCSV(r io.Reader) (*Table, error) {
 	in := csvReader{csv: newCSV(limited, start.delimiter), limit: limited, skipped: int64(bytes.Count(head[:start.offset], []byte("\n")))}
 	in.csv.ReuseRecord = true
 	return in.table()
+}
+
+// lineFeeds turns a lone carriage return, with which Excel for Mac can end lines, into a line feed. Package csv would take all such lines for one.
+type lineFeeds struct{ r *bufio.Reader }
+
+func (l *lineFeeds) Read(p []byte) (int, error) {
+	n, err := l.r.Read(p)
+	for rest := p[:n]; ; {
+		at := bytes.IndexByte(rest, '\r')
+		if at < 0 {
+			return n, err
+		}
+		next := rest[at+1:]
+		if len(next) == 0 {
+			var failed error
+			if next, failed = l.r.Peek(1); err == nil && failed != io.EOF {
+				err = failed
+			}
+		}
+		if !bytes.HasPrefix(next, []byte("\n")) {
+			rest[at] = '\n'
+		}
+		rest = rest[at+1:]
+	}
 }
 
 func newCSV(r io.Reader, delimiter rune) *csv.Reader {
