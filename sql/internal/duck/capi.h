@@ -117,7 +117,23 @@ int duckdb_v2_table_function_init_local_set_local_state(handle info, opaque *sta
 int duckdb_v2_table_function_exec_get_local_state(handle info, uintptr_t *id, handle *err);
 int duckdb_v2_table_function_exec_get_output_chunk(handle info, handle *chunk, handle *err);
 
-// What DuckDB calls. These are written in Go.
+// The rest is ours.
+
+// The most rows that DuckDB takes at a time.
+enum { VECTOR_SIZE = 2048 };
+
+// A flat_column has values of a fixed width and, if any is null, a bit for each.
+typedef struct { const uint8_t *values, *valid; idx width; } flat_column;
+
+// A cursor is the place of one of DuckDB's threads in its batch. If count is 0, only Go can copy the batch.
+typedef struct { uintptr_t thread; idx done, rows, count; flat_column *columns; } cursor;
+
+// In cursor.c.
+
+void zarrqExec(handle info, handle context, handle *err);
+void zarrqFreeCursor(cursor *c);
+
+// In Go.
 
 int32_t zarrqDescribe(descriptor *extension);
 void zarrqLoad(extension_input *input);
@@ -125,5 +141,5 @@ void zarrqBind(handle info, handle result, handle context, handle *err);
 void zarrqOfferFilters(handle info, handle context, handle *err);
 void zarrqStartScan(handle info, handle context, handle *err);
 void zarrqStartThread(handle info, handle context, handle *err);
-void zarrqFill(handle info, handle context, handle *err);
+void zarrqFill(cursor *c, handle info, handle *err);
 void zarrqDestroy(uintptr_t id);

@@ -49,9 +49,6 @@ type Scan interface {
 	Close()
 }
 
-// vectorSize is the most rows that DuckDB takes at a time.
-const vectorSize = 2048
-
 //export zarrqBind
 func zarrqBind(info, result, context C.handle, slot *C.handle) {
 	respond(slot, func(c *callback) error {
@@ -124,54 +121,6 @@ func zarrqStartScan(info, context C.handle, slot *C.handle) {
 		}
 		c.check(C.duckdb_v2_table_function_init_global_set_global_state(info, handOver(scan), c.err))
 		c.check(C.duckdb_v2_table_function_init_global_set_max_threads(info, C.idx(scan.Threads()), c.err))
-		return nil
-	})
-}
-
-// A thread holds the batch that one of DuckDB's threads is working through.
-type thread struct {
-	scan  Scan
-	batch arrow.RecordBatch
-	done  int // rows of batch
-}
-
-func (t *thread) Close() {
-	if t.batch != nil {
-		t.batch.Release()
-	}
-	t.batch, t.done = nil, 0
-}
-
-//export zarrqStartThread
-func zarrqStartThread(info, _ C.handle, slot *C.handle) {
-	respond(slot, func(c *callback) error {
-		scan := state[Scan](c, func(id *C.uintptr_t) C.int {
-			return C.duckdb_v2_table_function_init_local_get_global_state(info, id, c.err)
-		})
-		c.check(C.duckdb_v2_table_function_init_local_set_local_state(info, handOver(&thread{scan: scan}), c.err))
-		return nil
-	})
-}
-
-//export zarrqFill
-func zarrqFill(info, _ C.handle, slot *C.handle) {
-	respond(slot, func(c *callback) (err error) {
-		t := state[*thread](c, func(id *C.uintptr_t) C.int { return C.duckdb_v2_table_function_exec_get_local_state(info, id, c.err) })
-		for t.batch == nil || t.done == int(t.batch.NumRows()) {
-			t.Close()
-			if t.batch, err = t.scan.Next(); t.batch == nil {
-				return err // an empty chunk is the end
-			}
-		}
-		chunk := get(c, func(out *C.handle) C.int { return C.duckdb_v2_table_function_exec_get_output_chunk(info, out, c.err) })
-		n := min(int(t.batch.NumRows())-t.done, vectorSize)
-		for i, column := range t.batch.Columns() {
-			vector := get(c, func(out *C.handle) C.int { return C.duckdb_v2_data_chunk_get_vector(chunk, C.idx(i), out, c.err) })
-			if err := c.fill(vector, column, t.done, n); err != nil {
-				return fmt.Errorf("column %s: %w", t.batch.ColumnName(i), err)
-			}
-		}
-		t.done += n
 		return nil
 	})
 }

@@ -60,7 +60,7 @@ func (c *callback) register(extension, factory C.handle, f *Function) {
 	c.check(C.duckdb_v2_table_function_set_filter_pushdown_callback(function, C.zarrqOfferFilters, c.err))
 	c.check(C.duckdb_v2_table_function_set_init_global_callback(function, C.zarrqStartScan, c.err))
 	c.check(C.duckdb_v2_table_function_set_init_local_callback(function, C.zarrqStartThread, c.err))
-	c.check(C.duckdb_v2_table_function_set_exec_callback(function, C.zarrqFill, c.err))
+	c.check(C.duckdb_v2_table_function_set_exec_callback(function, C.zarrqExec, c.err))
 
 	signature := get(c, func(out *C.handle) C.int { return C.duckdb_v2_table_function_get_signature(function, out, c.err) })
 	for i, p := range f.Parameters {
