@@ -3,6 +3,7 @@ package zarrsql
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/reader"
@@ -29,6 +30,9 @@ type argument struct {
 // openArguments say how to open a store. Both functions take them.
 var openArguments = []argument{
 	text("group_path", func(r *request, path string) { r.add(reader.WithGroup(path)) }),
+	text("at_ref", func(r *request, ref string) { r.add(reader.WithAt(ref)) }),
+	list("allow", func(r *request, prefixes []string) { r.add(reader.WithAllow(prefixes...)) }),
+	{"header", "VARCHAR", addHeaders},
 	list("dims", func(r *request, names []string) { r.add(reader.WithDims(names...)) }),
 	toggle("raw", func(r *request) { r.raw = true; r.add(reader.WithRaw()) }),
 	option("no_fill_mask", reader.WithoutFillMask()),
@@ -51,6 +55,17 @@ var readArguments = slices.Concat(openArguments, []argument{
 })
 
 func (r *request) add(option reader.Option) { r.options = append(r.options, option) }
+
+func addHeaders(r *request, lines any) error {
+	for line := range strings.Lines(strings.TrimSpace(lines.(string))) {
+		name, value, ok := strings.Cut(strings.TrimSpace(line), ":")
+		if !ok {
+			return queryErrorf("header takes 'NAME: VALUE', one on each line") // it is likely a secret, so it is not quoted
+		}
+		r.add(reader.WithStoreOptions(zarr.WithHeader(name, strings.TrimSpace(value))))
+	}
+	return nil
+}
 
 func text(name string, apply func(*request, string)) argument {
 	return argument{name, "VARCHAR", func(r *request, value any) error {

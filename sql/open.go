@@ -17,6 +17,7 @@ import (
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/sql/internal/duck"
 	"github.com/zarrq/zarrq/zarr"
+	"github.com/zarrq/zarrq/zarr/kerchunk/parquetrefs"
 )
 
 // An Option changes how a database is opened.
@@ -112,5 +113,7 @@ func (c *config) settings() url.Values {
 
 func (c *config) readerOptions() []reader.Option {
 	// A dataset lasts for one call, so a cache would seldom be hit.
-	return append([]reader.Option{reader.WithCache(0), reader.WithMemory((c.memory + 1) / 2), reader.WithWorkers(c.workers)}, c.reader...)
+	return append([]reader.Option{
+		reader.WithCache(0), reader.WithMemory((c.memory + 1) / 2), reader.WithWorkers(c.workers), reader.WithParquetReferences(parquetrefs.Decode),
+	}, c.reader...)
 }

@@ -1,12 +1,15 @@
 package zarrsql
 
 import (
+	"bytes"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,6 +17,7 @@ import (
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/zarrtest"
 	"github.com/zarrq/zarrq/reader"
+	"github.com/zarrq/zarrq/zarr"
 )
 
 func TestEveryTypeCrossesOver(t *testing.T) {
@@ -108,6 +112,8 @@ func TestLongColumnsKeepTheirOrderAndNulls(t *testing.T) {
 	expect(t, db, "300000", `SELECT count(*) FROM (SELECT *, row_number() OVER () - 1 AS i FROM read_zarr(?))
 		WHERE x = i AND s = repeat('-', x % 20) || x AND v IS NOT DISTINCT FROM if(x % 3 = 0, NULL, x)`, path)
 	expect(t, db, strings.Join(series(n, func(i int) string { return fmt.Sprint(i) }), "; "), "SELECT x FROM read_zarr(?)", path)
+	// Without text, batches take another way into DuckDB.
+	expect(t, db, "300000", "SELECT count(*) FILTER (v IS NOT DISTINCT FROM if(x % 3 = 0, NULL, x)) FROM read_zarr(?)", path)
 	expect(t, db, "300000 200000", "SELECT count(*), count(v) FROM read_zarr(?)", path)
 }
 
@@ -155,6 +161,39 @@ func TestTheGridIsFixedAndNamesDiffer(t *testing.T) {
 	expect(t, db, "6 12", "SELECT count(*), sum(w)::INT FROM '"+path+"/'")
 	expect(t, db, "6", "SELECT count(x) FROM '"+path+"'")
 	expect(t, db, "3 0 4 5", `SELECT "a ""b"", c", y, y_1, y_2 FROM read_zarr(?) WHERE y_2 = 5 LIMIT 1`, path)
+}
+
+func TestRepositoriesAndReferences(t *testing.T) {
+	db, dir := open(t), must(filepath.Abs("../testdata/references"))
+	expect(t, db, "33", "SELECT max(rain) FROM read_zarr(?, at_ref := 'first')", dir+"/rain-v2.icechunk")
+	expect(t, db, "51", "SELECT rain FROM '"+dir+"/rain-v2.icechunk' WHERE day = 5 AND gauge = 102")
+	expect(t, db, "51", "SELECT rain FROM read_zarr(?) WHERE day = 5 AND gauge = 102", dir+"/rain.parquet")
+
+	moved, target := filepath.Join(t.TempDir(), "rain.json"), must(json.Marshal(filepath.Join(dir, "rain.nc")))
+	check(t, os.WriteFile(moved, bytes.ReplaceAll(must(os.ReadFile(dir+"/rain.json")), []byte(`"rain.nc"`), target), 0o600))
+	if _, err := streamed(t.Context(), db, "FROM read_zarr(?)", moved); !errors.Is(err, zarr.ErrNotAllowed) {
+		t.Errorf("without allow: %v", err)
+	}
+	expect(t, db, "51", "SELECT rain FROM read_zarr(?, allow := [?]) WHERE day = 5 AND gauge = 102", moved, dir)
+}
+
+func TestAHeaderGoesOnlyToItsStore(t *testing.T) {
+	files := http.FileServer(http.Dir("../testdata/zarr"))
+	serve := func(token string) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if got := r.Header.Get("X-Token"); got != token {
+				t.Errorf("%s got the token %q, want %q", r.URL, got, token)
+			}
+			files.ServeHTTP(w, r)
+		}))
+		t.Cleanup(server.Close)
+		return server.URL + "/coads_climatology.zarr"
+	}
+	db := open(t)
+	expect(t, db, "12", "SELECT max(month) FROM (FROM read_zarr(?, header := ?) UNION ALL FROM read_zarr(?)) WHERE lat = 1", serve("a:b"), "Accept: */*\nX-Token: a:b\n", serve(""))
+	if _, err := streamed(t.Context(), db, "FROM read_zarr(?, header := 'hush')", serve("")); !errors.Is(err, reader.ErrQuery) || strings.Contains(err.Error(), "hush") {
+		t.Errorf("a header with no name gives %v", err)
+	}
 }
 
 func TestNamesOfStores(t *testing.T) {

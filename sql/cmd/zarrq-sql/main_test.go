@@ -140,7 +140,7 @@ func TestFailures(t *testing.T) {
 func TestMessagesHoldNoSecret(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
-	for _, query := range []string{"FROM '%s'", "SELEKT * FROM '%s'", "FROM read_zarr('%s', grids := 1)"} {
+	for _, query := range []string{"FROM '%s'", "SELEKT * FROM '%s'", "FROM read_zarr('%s', grids := 1)", "FROM read_zarr('x', grids := 1, header := 'A: hush')"} {
 		r := call(t, "", strings.ReplaceAll(query, "%s", server.URL+"/s.zarr?sig="+strings.Repeat("hush", 50)))
 		if r.code == 0 || strings.Contains(r.err, "hush") {
 			t.Errorf("%s: %+v", query, r)

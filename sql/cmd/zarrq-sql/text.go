@@ -11,9 +11,11 @@ var urlPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 // urls returns the URLs within statements.
 func urls(text string) []string { return urlPattern().FindAllString(text, -1) }
 
-// hasSecret reports whether statements hold a URL with a user or a query, or make one of DuckDB's secrets.
+var secretWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)secret|header\s*[:=>]+\s*(e?'|\$)`) })
+
+// hasSecret reports whether statements hold a URL with a user or a query, or an HTTP header, or make one of DuckDB's secrets.
 func hasSecret(text string) bool {
-	return strings.ContainsAny(strings.Join(urls(text), ""), "?@") || strings.Contains(strings.ToLower(text), "secret")
+	return strings.ContainsAny(strings.Join(urls(text), ""), "?@") || secretWord().MatchString(text)
 }
 
 // opening matches the start of quoted text or of a comment.
