@@ -119,7 +119,6 @@ func BenchmarkCombining(b *testing.B) {
 		{"million-track", "point, t2m", reader.Query{Points: track}},
 		{"million-track-linear", "point, t2m", reader.Query{Points: track, Method: reader.Linear}},
 		{"million-series", "point, t2m", reader.Query{Points: million}},
-		{"million-means", "point, mean(t2m)", reader.Query{Points: million}},
 		{"polygons", "region.name, time, mean(t2m)", reader.Query{Regions: countries}},
 		{"polygons-weighted", "region.name, time, mean(t2m, cos(radians(lat)))", reader.Query{Regions: countries}},
 		{"polygons-cover", "region.name, time, mean(t2m, cover * cos(radians(lat)))", reader.Query{Regions: countries, Cover: true}},

@@ -42,6 +42,8 @@ type binder struct {
 
 	arrays   []*Array
 	projects bool
+	// asArrays says that the result is to have the dimensions in their stored order.
+	asArrays bool
 	operands map[operandKey]*Operand
 	// aliases has the operand of each select item that an order key refers to.
 	aliases map[string]*Operand

@@ -20,6 +20,8 @@ type Picks struct {
 	// Dims lists the array's dimensions that are read through the sites.
 	Dims  []int
 	Spots []Spot
+	// Places has numbers of cells within their spots, to which the sources' lists refer.
+	Places []int32
 
 	chunks  region.Tiling // along Dims
 	numbers map[int64]int32
@@ -33,10 +35,12 @@ type Spot struct {
 	cells []runs.Run
 }
 
-// A Picked ties Len sites, from Site on, to the cells of a spot from number At on, in steps of 0 or 1. Spot is -1 if they have no cell.
+// A Picked ties Len sites, from Site on, to cells of a spot, or to none if Spot is -1. If they are Listed, their
+// cells are those in Places from At on. Otherwise that has the first, and the others follow in steps of 0 or 1.
 type Picked struct {
 	Site                int64
 	Len, Spot, At, Step int32
+	Listed              bool
 }
 
 // pick sets the picks of an array, if all its sources read the same dimensions through the sites.
@@ -54,6 +58,9 @@ func (a *Array) pick() {
 		return
 	}
 	p := &Picks{Dims: dims, chunks: Pick(g.Chunks, dims), numbers: map[int64]int32{}}
+	if l := a.sources[0].layout; l.sites.along != nil {
+		p.Places = make([]int32, 0, int(l.Hull[l.SiteDim()].Len())*len(a.sources))
+	}
 	lists := make([][]Picked, len(a.sources))
 	for i, src := range a.sources {
 		var ok bool
@@ -76,9 +83,6 @@ func (p *Picks) follow(src *Source) (list []Picked, ok bool) {
 	g, hull := src.Column.Grid, src.layout.Hull[src.layout.SiteDim()]
 	index, spot, singles := make([]int64, len(p.Dims)), int32(-1), 0
 	lo, hi := make([]int64, len(p.Dims)), make([]int64, len(p.Dims))
-	if src.Maps[p.Dims[0]] != nil && src.Maps[p.Dims[0]].table != nil {
-		list = make([]Picked, 0, hull.Len())
-	}
 	for _, r := range hull.Ranges() {
 		for site := r.Start; site < r.End; {
 			n, inside, offset, step := min(r.End-site, math.MaxInt32), true, 0, 0
@@ -99,15 +103,19 @@ func (p *Picks) follow(src *Source) (list []Picked, ok bool) {
 					step = 1
 				}
 			}
-			if !inside {
-				list = append(list, Picked{Site: site, Len: int32(n), Spot: -1})
-			} else {
+			k := Picked{Site: site, Len: int32(n), Spot: -1, At: int32(len(p.Places)), Step: int32(step), Listed: n == 1}
+			if inside {
 				if spot < 0 {
 					spot = p.spotAt(index)
 				}
-				list = append(list, Picked{Site: site, Len: int32(n), Spot: spot, At: int32(offset), Step: int32(step)})
+				k.Spot, p.Places = spot, append(p.Places, int32(offset))
 			}
-			if site += n; singles > mostSingles {
+			if last := len(list) - 1; last >= 0 && k.Listed && list[last].Listed && list[last].Spot == k.Spot && list[last].Site+int64(list[last].Len) == site {
+				list[last].Len++
+			} else {
+				list = append(list, k)
+			}
+			if site += n; singles > mostSingles || len(p.Places) == math.MaxInt32 {
 				return nil, false
 			}
 		}
@@ -125,48 +133,49 @@ func (p *Picks) spotAt(index []int64) int32 {
 	return spot
 }
 
-// number gives each spot its cells, and turns the offsets in the lists into the numbers of those.
+// number gives each spot its cells, and turns the offsets in Places into the numbers of those.
 func (p *Picks) number(g *region.Grid, lists [][]Picked) {
 	// A few cells more cost less to decode than another run.
 	gap, line := 0, 1
 	if last := p.Dims[len(p.Dims)-1]; g.Stride[last] == 1 {
-		gap, line = 16, int(g.Chunk[last])
+		gap, line = 32, int(g.Chunk[last])
 	}
-	wanted := make([][]uint64, len(p.Spots))
-	for _, list := range lists {
-		for _, k := range list {
-			if k.Spot >= 0 {
-				wanted[k.Spot] = append(wanted[k.Spot], uint64(k.At)<<32|uint64(1+(k.Len-1)*k.Step))
-			}
-		}
-	}
-	before := make([][]int, len(p.Spots)) // how many cells come before each run
-	for i, all := range wanted {
-		slices.Sort(all)
-		var cells runs.Builder
-		end := -1
-		for _, w := range all {
-			start, n := int(w>>32), int(uint32(w))
-			if end > 0 && start > end && start-end <= gap && start/line == (end-1)/line {
-				cells.Add(end, start-end)
-			}
-			cells.Add(start, n)
-			end = max(end, start+n)
-		}
-		s := &p.Spots[i]
-		s.cells, wanted[i] = cells.All(), nil
-		for _, r := range s.cells {
-			before[i], s.Len = append(before[i], s.Len), s.Len+r.Len
-		}
-	}
+	bySpot := make([][]*Picked, len(p.Spots))
 	for _, list := range lists {
 		for i, k := range list {
 			if k.Spot >= 0 {
-				cells := p.Spots[k.Spot].cells
-				run := runs.Search(cells, int(k.At))
-				list[i].At += int32(before[k.Spot][run] - cells[run].Start)
+				bySpot[k.Spot] = append(bySpot[k.Spot], &list[i])
 			}
 		}
+	}
+	further := make([]int32, len(p.Places)) // how many cells follow each
+	var wanted []uint64                     // an offset, and where Places has it
+	for i, items := range bySpot {
+		wanted = wanted[:0]
+		for _, k := range items {
+			n := k.Len
+			if !k.Listed {
+				n, further[k.At] = 1, (k.Len-1)*k.Step
+			}
+			for at := k.At; at < k.At+n; at++ {
+				wanted = append(wanted, uint64(p.Places[at])<<32|uint64(at))
+			}
+		}
+		slices.Sort(wanted)
+		s := &p.Spots[i]
+		var cells runs.Builder
+		end := 0
+		for _, w := range wanted {
+			start, at := int(w>>32), uint32(w)
+			from, to := max(start, end), max(start+1+int(further[at]), end)
+			if end > 0 && start > end && start-end <= gap && start/line == (end-1)/line {
+				from = end
+			}
+			cells.Add(from, to-from)
+			s.Len, end = s.Len+to-from, to
+			p.Places[at] = int32(s.Len - (end - start))
+		}
+		s.cells = cells.All()
 	}
 }
 

@@ -199,6 +199,16 @@ func (m *Map) then(next *Map, set coords.Set) *Map {
 		return m
 	}
 	both := m.blank()
+	if m.table != nil && next.table != nil { // in a loop this short, the reads from all over next overlap
+		for _, r := range set.Ranges() {
+			for i, via := range m.table[r.Start:r.End] {
+				if via >= 0 {
+					both.table[r.Start+int64(i)] = next.table[via]
+				}
+			}
+		}
+		return both
+	}
 	m.each(set, func(_ int, from, n, via, step int64, ok bool) {
 		for done := int64(0); ok && done < n; {
 			to, most, by, taken := next.At(via + done*step)

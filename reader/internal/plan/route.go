@@ -140,10 +140,6 @@ func (b *binder) leaf(l *Layout, o *Operand, in expr.Input) (*Operand, error) {
 		}
 		return alias, nil
 	}
-	routes, err := b.routes(l, in, nil)
-	if err != nil {
-		return nil, err
-	}
 	if dims := b.interpolated(in); dims != nil {
 		mixed, err := b.interpolate(l, in, dims, map[string]side{})
 		if err != nil {
@@ -151,6 +147,10 @@ func (b *binder) leaf(l *Layout, o *Operand, in expr.Input) (*Operand, error) {
 		}
 		o.Formula = mixed.Formula
 		return o, nil
+	}
+	routes, err := b.routes(l, in, nil)
+	if err != nil {
+		return nil, err
 	}
 	if b.refs[in.Column].IsDim && !in.Positions && b.sites.interpolates(in.Column) {
 		if shiftAlong(in.Column, in.Shifts) != 0 {

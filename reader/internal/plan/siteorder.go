@@ -107,6 +107,7 @@ func (o *siteSorter) sort() (sorted []int64, order siteOrder) {
 }
 
 // layout returns that of the rows, which has the sites in place of the first located dimension.
+// Unless the rows are to be arrays, points that are few in a chunk come first, so that rows run along their series.
 func (b *binder) layout() *Layout {
 	g, s := b.grid(), b.sites
 	if s == nil {
@@ -122,6 +123,16 @@ func (b *binder) layout() *Layout {
 		}
 	}
 	l.Grid = region.GridOf(shards, chunks)
+	const fewPoints = 32
+	if d := l.SiteDim(); s.along != nil && !b.asArrays && d > 0 && s.order.len < min(region.Mul(l.Grid.Chunk[:d]...), fewPoints)*int64(len(s.order.chunks)) {
+		order := []int{d}
+		for other := range l.Dims {
+			if other != d {
+				order = append(order, other)
+			}
+		}
+		l.Dims, l.Grid = Pick(l.Dims, order), region.GridOf(Pick(shards, order), Pick(chunks, order))
+	}
 	return l
 }
 

@@ -30,6 +30,7 @@ func NewVariables(ctx context.Context, cat *catalog.Catalog, q Query, warnings *
 	if err != nil {
 		return nil, nil, err
 	}
+	b.asArrays = true
 	p, err := b.plan()
 	if err != nil || p.Grouping != nil {
 		return p, nil, err

@@ -22,18 +22,30 @@ import (
 func (t *Task) gatherBlocks(src *plan.Source, sel Selection, v *vec.Vector) error {
 	at := &t.located
 	at.reset()
-	at.segs = at.segs[:0]
-	t.locateShared(src, sel, true, func(place, _ int, seg vec.Segment) {
+	at.rows = at.rows[:0]
+	rowsOf := func(place int) *blockRows {
+		if place == len(at.rows) {
+			at.rows = slices.Grow(at.rows, 1)[:place+1]
+			at.rows[place] = blockRows{segs: at.rows[place].segs[:0]}
+		}
+		return &at.rows[place]
+	}
+	visit := func(place, _ int, seg vec.Segment) {
 		if place == Nowhere {
 			v.SetNulls(seg.Row, seg.Len)
 			return
 		}
-		if place == len(at.segs) {
-			at.segs = slices.Grow(at.segs, 1)[:place+1]
-			at.segs[place] = at.segs[place][:0]
-		}
-		at.segs[place] = append(at.segs[place], seg)
-	})
+		rows := rowsOf(place)
+		rows.segs = append(rows.segs, seg)
+	}
+	if src.Array.Picks == nil {
+		t.locateShared(src, sel, true, visit)
+	} else {
+		t.locatePicked(src, sel, visit, func(place int, list vec.Places) {
+			rows := rowsOf(place)
+			rows.lists = append(rows.lists, list)
+		})
+	}
 	for first, batch := 0, blockBatch(src.Column); first < len(at.numbers); first += batch {
 		end := min(first+batch, len(at.numbers))
 		blocks, load := t.claimBlocks(src, at.numbers[first:end], at.indexes[first:end])
@@ -47,13 +59,30 @@ func (t *Task) gatherBlocks(src *plan.Source, sel Selection, v *vec.Vector) erro
 			if err != nil {
 				return err
 			}
-			for k := 0; block.Len == 1 && k < len(at.segs[first+i]); k++ {
-				at.segs[first+i][k].At, at.segs[first+i][k].Step = 0, 0
-			}
-			vec.Gather(v, &block, at.segs[first+i])
+			at.rows[first+i].gather(v, &block)
 		}
 	}
 	return nil
+}
+
+// blockRows ties rows to their cells in one block.
+type blockRows struct {
+	segs  []vec.Segment
+	lists []vec.Places
+}
+
+func (r *blockRows) gather(v, block *vec.Vector) {
+	for i := 0; block.Len == 1 && i < len(r.segs); i++ {
+		r.segs[i].At, r.segs[i].Step = 0, 0
+	}
+	vec.Gather(v, block, r.segs)
+	for _, list := range r.lists {
+		if block.Len == 1 {
+			list.At, list.Step = 0, 0
+		}
+		vec.GatherPlaces(v, block, list)
+	}
+	r.lists = nil // they point into the plan, which a pooled task must not keep
 }
 
 // blockBatch returns how many blocks of a column are fetched at once.

@@ -14,7 +14,7 @@ type chunkList struct {
 	numbers []int64
 	places  map[int64]int
 	slab    []int64
-	segs    [][]vec.Segment // by chunk, for gatherBlocks
+	rows    []blockRows // by chunk, for gatherBlocks
 }
 
 func (at *chunkList) reset() {
@@ -66,10 +66,6 @@ func (t *Task) Locate(src *plan.Source, sel Selection, visit func(place, cell in
 // locateShared is Locate for a source that is not aligned. If inBlock is set, places are those in a chunk's block.
 func (t *Task) locateShared(src *plan.Source, sel Selection, inBlock bool, visit func(place, cell int, seg vec.Segment)) {
 	c := t.newCursor(src, inBlock)
-	if c.picks != nil {
-		c.locatePicked(sel, visit)
-		return
-	}
 	t.stretches(sel, c.last, func(s *Stretch) {
 		for done := 0; done < s.Len; {
 			seg, inside := c.follow(s, done)
@@ -181,10 +177,11 @@ func (c *cursor) enter() {
 	}
 }
 
-// locatePicked is locateShared in the blocks of an array with picks.
-func (c *cursor) locatePicked(sel Selection, visit func(place, cell int, seg vec.Segment)) {
-	along := c.task.Layout.SiteDim()
-	c.task.stretches(sel, c.last, func(s *Stretch) {
+// locatePicked is locateShared in the blocks of an array with picks. list is told of the rows whose cells are scattered.
+func (t *Task) locatePicked(src *plan.Source, sel Selection, visit func(place, cell int, seg vec.Segment), list func(place int, rows vec.Places)) {
+	c := t.newCursor(src, true)
+	along := t.Layout.SiteDim()
+	t.stretches(sel, c.last, func(s *Stretch) {
 		moving, site := c.last == along && s.Step == 1, s.Pos[along]
 		picked := c.src.PickedFrom(site)
 		for done := 0; done < s.Len; {
@@ -203,21 +200,26 @@ func (c *cursor) locatePicked(sel Selection, visit func(place, cell int, seg vec
 			if !inside || k.Spot == Nowhere {
 				place = Nowhere
 			}
-			if !moving {
-				base.At += (int(k.At) + int(site-k.Site)*int(k.Step)) * c.spotStride
+			skipped := site - k.Site
+			if moving { // no other dimension does
+				skipped, picked = skipped+int64(done), picked[1:]
+				base.Len = min(int(int64(k.Len)-skipped), s.Len-done)
+			}
+			switch places := c.picks.Places; {
+			case place == Nowhere:
 				visit(place, s.Cell+done, base)
-				done += base.Len
-				continue
+			case k.Listed && moving:
+				list(place, vec.Places{Row: base.Row, At: base.At, Step: c.spotStride, List: places[int64(k.At)+skipped:][:base.Len]})
+			case k.Listed:
+				base.At += int(places[int64(k.At)+skipped]) * c.spotStride
+				visit(place, s.Cell+done, base)
+			default:
+				if base.At += (int(places[k.At]) + int(skipped)*int(k.Step)) * c.spotStride; moving {
+					base.Step = int(k.Step) * c.spotStride
+				}
+				visit(place, s.Cell+done, base)
 			}
-			// No other dimension moves, so base holds for all the sites in this chunk.
-			for spot := k.Spot; done < s.Len && picked[0].Spot == spot; picked = picked[1:] {
-				k = &picked[0]
-				skipped := int(site-k.Site) + done
-				n := min(int(k.Len)-skipped, s.Len-done)
-				at := base.At + (int(k.At)+skipped*int(k.Step))*c.spotStride
-				visit(place, s.Cell+done, vec.Segment{Row: s.Row + done, Len: n, At: at, Step: int(k.Step) * c.spotStride})
-				done += n
-			}
+			done += base.Len
 		}
 	})
 }
