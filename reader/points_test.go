@@ -201,6 +201,8 @@ func TestTheColumnsOfPoints(t *testing.T) {
 	q := atPoints(threeSites, "lat, v, kind", "")
 	q.Method = reader.Linear
 	wantRows(t, ds, q, "48.25 12.5 t; null null null; 50 0.75 q")
+	q.Select = []string{"axis_max(lat) - lat, index(lat), shift(v, lon, 1)"}
+	wantRows(t, ds, q, "1.75 2 11.5; null null null; 0 0 null")
 
 	q = atPoints("Y,X\n49,0\n", "v", "")
 	q.PointColumns = map[string]string{"lat": "Y", "lon": "X"}

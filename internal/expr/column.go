@@ -32,6 +32,9 @@ type Column struct {
 	Axis *coords.Axis
 	// Namesake is set for a column that is no dimension, but has the name of one. It is that dimension's axis, for index().
 	Namesake *coords.Axis
+	// Stored is set for a column whose values lie between those of the dimension of its name. It is that
+	// dimension, for index(), shift() and the ends of the axis.
+	Stored *Column
 	// Attrs are its attributes, for has_flag. Numbers are json.Number or float64.
 	Attrs map[string]any
 }
@@ -51,7 +54,7 @@ type boundColumn struct {
 	values    *subject
 	derived   map[derivation]*subject
 	stored    valueset.Domain // if it is packed
-	namesake  *boundColumn    // the positions of Column.Namesake
+	namesake  *boundColumn    // the positions of Column.Namesake, or Column.Stored
 }
 
 type derivation struct {
@@ -88,6 +91,9 @@ func newInputColumn(described Column) (*boundColumn, error) {
 	c := newBoundColumn(described, v.node.Brief(), v)
 	v.origin, v.subject = c, c.values
 	switch {
+	case c.Stored != nil:
+		c.namesake, err = newInputColumn(*c.Stored)
+		return c, err
 	case c.Axis == nil && c.Namesake != nil:
 		c.namesake, err = newInputColumn(Column{Name: c.Name, Type: intType.arrow, Axis: coords.Positions(c.Namesake.Len())})
 		return c, err

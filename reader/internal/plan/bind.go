@@ -393,7 +393,8 @@ func (b *binder) describe(typed string) (expr.Column, error) {
 	}
 	c := describeStored(r.Name, r.Column, nil)
 	if r.IsDim {
-		c.Type, c.Packing = b.sites.along[r.Name].found.OwnType, nil
+		stored := b.storedAxis(r.Name)
+		c.Type, c.Packing, c.Stored = b.sites.along[r.Name].found.OwnType, nil, &stored
 	} else if known && b.interpolated(expr.Input{Column: r.Name}) != nil {
 		c.Type, c.Packing = arrow.PrimitiveTypes.Float64, nil
 	}
