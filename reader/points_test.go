@@ -296,15 +296,25 @@ func TestPlacesThatAreRefused(t *testing.T) {
 }
 
 func TestEachChunkIsReadOnceForAllItsPoints(t *testing.T) {
-	rng, lat, lon := rand.New(rand.NewPCG(1, 2)), make([]float64, 5000), make([]float64, 5000)
+	rng, lat, lon := rand.New(rand.NewPCG(1, 2)), make([]float64, 400_000), make([]float64, 400_000)
 	for i := range lat {
 		lat[i], lon[i] = 48+2*rng.Float64(), 4*rng.Float64()-2
 	}
-	ds, q := open(t, storeOf(t, patch()...), reader.WithWorkers(3)), query("point, v", "")
+	ds, q := open(t, storeOf(t, patch()...), reader.WithWorkers(3)), query("point, v * 1.0", "")
 	q.Points = must(places.NewPoints(places.Column{Name: "lat", Values: lat}, places.Column{Name: "lon", Values: lon}))
 	for _, q.Method = range []reader.Method{reader.Nearest, reader.Linear} {
-		if table := collect(t, ds, q); table.Len() != len(lat) || table.Stats.ChunksRead != 9 {
-			t.Errorf("%s: %+v", q.Method, table.Stats)
+		table := collect(t, ds, q)
+		if table.Len() != len(lat) || table.Stats.ChunksRead != 9 {
+			t.Fatalf("%s: %+v", q.Method, table.Stats)
+		}
+		for row, point := range table.Columns[0].Values.([]int64) {
+			y, x := 50-lat[point], lon[point]+2
+			if q.Method == reader.Nearest {
+				y, x = math.Round(y), math.Round(x)
+			}
+			if got := table.Columns[1].Values.([]float64)[row]; math.Abs(got-5*y-x) > 1e-4 {
+				t.Fatalf("%s: point %d has %v, not %v", q.Method, point, got, 5*y+x)
+			}
 		}
 	}
 }

@@ -136,8 +136,32 @@ func (b *binder) sortPoints() {
 		s.lacking++
 	}
 	s.owners = new(Map)
-	if s.owners.table, s.order = sorter.sort(); s.lacking > 0 {
+	s.owners.table, s.order = sorter.sort()
+	for i, edges := int64(0), s.order.edges(s.order.chunks); i < edges.Count(); i++ {
+		extent := edges.Extent(i)
+		sortCrowd(s.owners.table[extent.Start:extent.End], axes)
+	}
+	if s.lacking > 0 {
 		b.warnings.Addf(diag.Unmatched, "no cell is found for %d of %s, whose rows hold nulls; the first is %s", s.lacking, counted(s.table.Len, "point"), first)
+	}
+}
+
+// sortCrowd puts the points of one chunk in the order of their cells, if they are so many that reads from all over it would be slow.
+func sortCrowd(points []int64, axes []*pointAxis) {
+	const crowd, pointBits, positionBits = 1 << 15, 26, 18 // place.MaxRows fits, and two positions beside it
+	if len(points) < crowd {
+		return
+	}
+	for i, point := range points {
+		var cell int64
+		for _, a := range axes[max(len(axes)-2, 0):] {
+			cell = cell<<positionBits | a.found.At[point]&(1<<positionBits-1)
+		}
+		points[i] = cell<<pointBits | point
+	}
+	slices.Sort(points)
+	for i := range points {
+		points[i] &= 1<<pointBits - 1
 	}
 }
 

@@ -177,6 +177,22 @@ func (c *cursor) enter() {
 	}
 }
 
+// enterSpot follows the other dimensions to a chunk of a spot, and returns the rows' places for its first cell.
+func (c *cursor) enterSpot(s *Stretch, done int, spot int32) (seg vec.Segment, place int) {
+	seg, inside := c.follow(s, done)
+	if !inside || spot == Nowhere {
+		return seg, Nowhere
+	}
+	if spot != c.spot {
+		c.spot, c.place = spot, Nowhere
+		for k, i := range c.picks.Dims {
+			c.index[i] = c.picks.Spots[spot].Index[k]
+		}
+	}
+	c.address(&seg)
+	return seg, c.place
+}
+
 // locatePicked is locateShared in the blocks of an array with picks. list is told of the rows whose cells are scattered.
 func (t *Task) locatePicked(src *plan.Source, sel Selection, visit func(place, cell int, seg vec.Segment), list func(place int, rows vec.Places)) {
 	c := t.newCursor(src, true)
@@ -184,24 +200,18 @@ func (t *Task) locatePicked(src *plan.Source, sel Selection, visit func(place, c
 	t.stretches(sel, c.last, func(s *Stretch) {
 		moving, site := c.last == along && s.Step == 1, s.Pos[along]
 		picked := c.src.PickedFrom(site)
+		var base vec.Segment
+		place, at := Nowhere, 0
 		for done := 0; done < s.Len; {
-			base, inside := c.follow(s, done)
 			k := &picked[0]
-			if inside && k.Spot != Nowhere {
-				if k.Spot != c.spot {
-					c.spot, c.place = k.Spot, Nowhere
-					for at, i := range c.picks.Dims {
-						c.index[i] = c.picks.Spots[k.Spot].Index[at]
-					}
-				}
-				c.address(&base)
-			}
-			place := c.place
-			if !inside || k.Spot == Nowhere {
-				place = Nowhere
+			if moving && place != Nowhere && k.Spot == c.spot { // the other dimensions stay where they are
+				base = vec.Segment{Row: s.Row + done, At: at}
+			} else {
+				base, place = c.enterSpot(s, done, k.Spot)
+				at = base.At
 			}
 			skipped := site - k.Site
-			if moving { // no other dimension does
+			if moving {
 				skipped, picked = skipped+int64(done), picked[1:]
 				base.Len = min(int(int64(k.Len)-skipped), s.Len-done)
 			}
