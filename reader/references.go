@@ -51,7 +51,7 @@ func (ds *Dataset) Repository() *icechunk.Store {
 // isReferenceFile reports whether a path that failed to open as a store is a JSON file of references.
 func isReferenceFile(loc string, failure error) bool {
 	found, ok := errors.AsType[*storekind.Error](failure)
-	return ok && found.Kind == storekind.KerchunkFile || errors.Is(failure, zarr.ErrNotZarr) && kerchunk.IsFileName(loc)
+	return ok && found.Kind == storekind.KerchunkFile || errors.Is(failure, zarr.ErrNotZarr) && storekind.IsKerchunkFile(loc)
 }
 
 // openRoot opens the dataset's group in files, or in the references that the location holds, and sets ds.store.
@@ -64,7 +64,7 @@ func (ds *Dataset) openRoot(ctx context.Context, files zarr.Store) (zarr.Node, e
 		return zarr.Node{}, diag.Queryf("WithAt needs the folder of an Icechunk repository, and this is not one")
 	case at != "":
 		return ds.openReferences(ctx, files, &storekind.Error{Kind: storekind.Icechunk})
-	case files != nil && !kerchunk.IsFileName(ds.location):
+	case files != nil && !storekind.IsKerchunkFile(ds.location):
 		return ds.openAnyKind(ctx, files)
 	}
 	root, err := ds.openReferences(ctx, files, &storekind.Error{Kind: storekind.KerchunkFile})

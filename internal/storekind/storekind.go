@@ -5,6 +5,11 @@ package storekind
 import (
 	"context"
 	"errors"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/zarrq/zarrq/internal/location"
 )
 
 // A Kind is a format that keeps references in place of chunks.
@@ -22,6 +27,24 @@ const (
 	IcechunkRepo = "repo"
 	IcechunkMain = "refs/branch.main/ref.json"
 )
+
+// IsKerchunkFile reports whether a path or URL is named as a JSON file of references is: it ends in
+// .json, perhaps followed by .gz, .zst or .zstd, and is neither a zarr.json nor a local folder.
+func IsKerchunkFile(loc string) bool {
+	name := strings.ToLower(path.Base(location.Redact(loc)))
+	if ext := path.Ext(name); ext == ".gz" || ext == ".zst" || ext == ".zstd" {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	if path.Ext(name) != ".json" || name == "zarr.json" || strings.HasSuffix(location.Redact(loc), "/") {
+		return false
+	}
+	file, isLocal := location.LocalPath(loc)
+	if !isLocal {
+		return true
+	}
+	info, err := os.Stat(file)
+	return err == nil && !info.IsDir()
+}
 
 // An Error says what was found in place of a plain store. It wraps errors.ErrUnsupported.
 type Error struct {

@@ -5,11 +5,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
-	"path"
 	"strings"
 
-	"github.com/zarrq/zarrq/internal/location"
 	"github.com/zarrq/zarrq/zarr"
 	"github.com/zarrq/zarrq/zarr/internal/refs"
 )
@@ -51,24 +48,6 @@ type referenceSet interface {
 	find(ctx context.Context, key string) (zarr.Reference, bool, error)
 	// isEmpty reports whether an array is known to have no chunk.
 	isEmpty(array string) bool
-}
-
-// IsFileName reports whether a path or URL is named as a JSON file of references is: it ends in
-// .json, perhaps followed by .gz, .zst or .zstd, and is neither a zarr.json nor a local folder.
-func IsFileName(loc string) bool {
-	name := strings.ToLower(path.Base(location.Redact(loc)))
-	if decompressors[path.Ext(name)] != nil {
-		name = strings.TrimSuffix(name, path.Ext(name))
-	}
-	if path.Ext(name) != ".json" || name == "zarr.json" || strings.HasSuffix(location.Redact(loc), "/") {
-		return false
-	}
-	file, isLocal := location.LocalPath(loc)
-	if !isLocal {
-		return true
-	}
-	info, err := os.Stat(file)
-	return err == nil && !info.IsDir()
 }
 
 // OpenFile reads a JSON file of references from a path or URL. It is compressed if its name ends in .gz, .zst or .zstd.
