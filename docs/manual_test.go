@@ -91,7 +91,7 @@ func testNames() (names []string) {
 
 func TestLinks(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
-	for _, page := range append(pages(), "testdata/zarr/README.md", "bench/peers/README.md") {
+	for _, page := range append(pages(), "testdata/zarr/README.md", "testdata/cookbook/README.md", "bench/peers/README.md") {
 		for _, match := range link.FindAllStringSubmatch(prose(page), -1) {
 			target := page
 			if match[1] != "" {

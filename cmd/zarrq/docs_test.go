@@ -86,9 +86,13 @@ func TestManualExamples(t *testing.T) {
 	eachPage(t, func(t *testing.T, text string) {
 		list := examples(text)
 		t.Chdir(t.TempDir())
-		for _, store := range must(filepath.Glob(filepath.Join(stores, "*.zarr"))) {
-			if name := filepath.Base(store); strings.Contains(strings.Join(list, " "), name) {
-				check(t, os.CopyFS(name, os.DirFS(store)))
+		for _, path := range append(must(filepath.Glob(filepath.Join(stores, "*.zarr"))), must(filepath.Glob(filepath.Join(stores, "..", "cookbook", "*")))...) {
+			switch name := filepath.Base(path); {
+			case !strings.Contains(strings.Join(list, " "), name):
+			case must(os.Stat(path)).IsDir():
+				check(t, os.CopyFS(name, os.DirFS(path)))
+			default:
+				check(t, os.WriteFile(name, must(os.ReadFile(path)), 0o600))
 			}
 		}
 		if strings.Contains(strings.Join(list, " "), ".icechunk") {
