@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
+	"runtime/metrics"
 	"slices"
 	"testing"
 )
@@ -53,10 +53,15 @@ func TestBothEnginesGiveTheSameRows(t *testing.T) {
 	}
 }
 
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
 // A count or a size that is damaged must not be believed.
 func TestHugeNumbersAnywhereInAFile(t *testing.T) {
 	for _, data := range [][]byte{files(t, "rain.parquet")[1], files(t, "rain-pyarrow.parquet")[1]} {
-		var before, after runtime.MemStats
 		footer := len(data) - 8 - int(binary.LittleEndian.Uint32(data[len(data)-8:]))
 		for at := range min(len(data)-8, footer+500) { // what follows is pandas' own text
 			damaged := slices.Clone(data)
@@ -65,11 +70,11 @@ func TestHugeNumbersAnywhereInAFile(t *testing.T) {
 			if at >= footer {
 				binary.LittleEndian.PutUint32(grown[len(grown)-8:], uint32(len(grown)-8-footer))
 			}
-			runtime.ReadMemStats(&before)
+			before := allocated()
 			_, _ = Decode(damaged, 5)
 			_, _ = Decode(grown, 5)
-			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
-				t.Fatalf("damage at %d takes %d bytes", at, after.TotalAlloc-before.TotalAlloc)
+			if n := allocated() - before; n > 64<<20 {
+				t.Fatalf("damage at %d takes %d bytes", at, n)
 			}
 		}
 	}
