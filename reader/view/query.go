@@ -135,19 +135,22 @@ func (k *keyed) findKeys(ctx context.Context, plan *reader.Plan) {
 
 // splitRegions puts the latitude and longitude in place of the dimension that runs through the cells of a query's regions.
 func (k *keyed) splitRegions(ctx context.Context) {
-	at := slices.Index(k.varying, "region")
-	if at < 0 {
+	if k.query.Regions.IsZero() {
 		return
 	}
-	if _, _, stored := k.lookUp(ctx, "region"); stored {
+	at := slices.IndexFunc(k.varying, func(dim string) bool {
+		_, _, stored := k.lookUp(ctx, dim)
+		return !stored
+	})
+	if at < 0 {
 		return
 	}
 	names := slices.Sorted(maps.Keys(k.ds.Shapes()))
 	var places []string
 	for _, is := range []func(*measure) bool{(*measure).isLatitude, (*measure).isLongitude} {
 		if i := slices.IndexFunc(names, func(name string) bool {
-			m, _, ok := k.lookUp(ctx, name)
-			return ok && is(m) && k.add(ctx, name)
+			m, dims, ok := k.lookUp(ctx, name)
+			return ok && len(dims) > 0 && is(m) && k.add(ctx, name)
 		}); i >= 0 {
 			places = append(places, names[i])
 		}

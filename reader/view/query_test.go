@@ -12,6 +12,7 @@ import (
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/memstore"
 	"github.com/zarrq/zarrq/internal/zarrtest"
+	"github.com/zarrq/zarrq/places/geojson"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/reader/view"
 )
@@ -90,6 +91,30 @@ func TestWhatAQueryBecomes(t *testing.T) {
 	}
 	if _, err := view.PlotQuery(t.Context(), ds, ask("time, lat, lon, t2m", ""), small); !errors.Is(err, reader.ErrQuery) {
 		t.Errorf("three keys give %v", err)
+	}
+}
+
+func TestPointsAndRegions(t *testing.T) {
+	features := func(geometries ...string) []byte {
+		for i, g := range geometries {
+			geometries[i] = fmt.Sprintf(`{"type": "Feature", "properties": {"name": "n%d"}, "geometry": %s}`, i, g)
+		}
+		return []byte(`{"type": "FeatureCollection", "features": [` + strings.Join(geometries, ",") + "]}")
+	}
+	sites, cells, means := ask("t2m", ""), ask("t2m", "time = '2020-01-15'"), ask("region.name, time, mean(t2m) AS m", "")
+	sites.Points = must(geojson.Points(features(`{"type": "Point", "coordinates": [0, 10]}`, `{"type": "Point", "coordinates": [20, 30]}`)))
+	cells.Regions = must(geojson.Regions(features(
+		`{"type": "Polygon", "coordinates": [[[-5, 5], [15, 5], [15, 35], [-5, 35], [-5, 5]]]}`,
+		`{"type": "Polygon", "coordinates": [[[15, 5], [25, 5], [25, 25], [15, 25], [15, 5]]]}`)))
+	means.Regions = cells.Regions
+	for want, q := range map[string]reader.Query{
+		"t2m: line plot along time for each point.name":     sites,
+		"t2m, time = 2020-01-15: heat map over lat and lon": cells,
+		"m: line plot along time for each region.name":      means,
+	} {
+		if p, err := view.PlotQuery(t.Context(), grids(t), q, small); err != nil || p.String() != want {
+			t.Errorf("got %v, %v; want %s", p, err, want)
+		}
 	}
 }
 
