@@ -96,7 +96,7 @@ func BenchmarkTiles(b *testing.B) {
 	})
 }
 
-// BenchmarkBitmap has an image of 12 classes in patches, some 200 cells across. It sets queries and a
+// BenchmarkBitmap has an image of 13 classes in patches, some 200 cells across. It sets queries and a
 // build beside a scan, and the size beside that of kind values. Each query opens the store and its index anew.
 func BenchmarkBitmap(b *testing.B) {
 	side := 6144
@@ -109,7 +109,9 @@ func BenchmarkBitmap(b *testing.B) {
 	for i := range classes {
 		classes[i] = uint8(rng.IntN(12))
 	}
-	classes[0] = 6
+	for i := 0; i < len(classes); i += 200 {
+		classes[i] = 14 // a rare one
+	}
 	bends := make([]int, side)
 	for i := range bends {
 		bends[i] = int(40 + 40*math.Sin(float64(i)/50))
@@ -127,6 +129,7 @@ func BenchmarkBitmap(b *testing.B) {
 		{"counts-in-box", "a, count(*)", "y >= 100 AND x >= 100"},
 		{"count-of-flags", "count(*)", "has_flag(a, 'cloud') AND NOT has_flag(a, 'land')"},
 		{"rows-of-flags", "y, x", "a & 7 = 6"},
+		{"rows-of-rare-flags", "y, x", "a & 12 = 12"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			q := readerQuery(b, c[1], c[2])
