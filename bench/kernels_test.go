@@ -12,12 +12,12 @@ import (
 // kernelCells is few enough to stay in cache, as a block does between decoding and use.
 const kernelCells = 1 << 15
 
-// kernelForms times f on n bytes of input, in Go and then on AVX2 if the processor has it.
+// kernelForms times f on n bytes of input, in Go and then in assembly if the processor has any.
 func kernelForms(b *testing.B, name string, n int, f func()) {
 	b.Helper()
 	defer kernel.SetVector(true)
-	for _, form := range []string{"go", "avx2"} {
-		if kernel.SetVector(form == "avx2"); form == "avx2" && !kernel.Vector() {
+	for _, form := range []string{"go", "vector"} {
+		if kernel.SetVector(form == "vector"); form == "vector" && kernel.Vector() == 0 {
 			return
 		}
 		b.Run(name+"/"+form, func(b *testing.B) {

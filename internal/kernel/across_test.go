@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -33,6 +34,30 @@ func checkAcross[D int64 | float64, T Number](t *testing.T, rng *rand.Rand, n in
 	MaxAcross(raised, src, l)
 	if !slices.Equal(sums, want) || !slices.Equal(lowered, least) || !slices.Equal(raised, greatest) {
 		t.Errorf("%d lines of %T: %+v", lines, src, l)
+	}
+}
+
+func TestKernelsAcrossHaveTheSameBitsInBothForms(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for _, n := range lengths() {
+		checkAcrossForms[float32](t, rng, n)
+		checkAcrossForms[float64](t, rng, n)
+	}
+}
+
+func checkAcrossForms[T Float](t *testing.T, rng *rand.Rand, n int) {
+	l := Lines{Width: n, Stride: n + 3}
+	src, before, sumsBefore := sample[T](rng, 2*n, 1), sample[T](rng, 2*n+5, 0), sample[float64](rng, 2*n+5, 0)
+	var results []string
+	bothForms(func() {
+		sums, lowered, raised := slices.Clone(sumsBefore), slices.Clone(before), slices.Clone(before)
+		AddAcross(sums, src, l)
+		MinAcross(lowered, src, l)
+		MaxAcross(raised, src, l)
+		results = append(results, fmt.Sprintf("%x %x %x", sums, lowered, raised))
+	})
+	if results[0] != results[len(results)-1] {
+		t.Errorf("two lines of %d of %T differ", n, src)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 func TestArithmeticGivesTheSameBitsInBothForms(t *testing.T) {
-	defer SetVector(Vector())
+	defer SetVector(true)
 	r := rand.New(rand.NewPCG(1, 2))
 	edges := []float64{0, math.Copysign(0, -1), 1, -3, 5e-324, 1e-160, 1e160, math.MaxFloat64, math.Inf(1), math.Inf(-1), math.NaN()}
 	operand := func(n int) []float64 {
@@ -83,7 +83,7 @@ func sameFloat(a, b float64) bool {
 }
 
 func TestExpandBitsAndBlend(t *testing.T) {
-	defer SetVector(Vector())
+	defer SetVector(true)
 	bits := []byte{0x01, 0x80, 0xff, 0x00, 0x5a, 0xc3, 0x7e, 0x24, 0x99, 0x42}
 	for n := range 8 * len(bits) {
 		for _, on := range []bool{false, true} {

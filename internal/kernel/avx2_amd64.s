@@ -114,7 +114,7 @@ DATA low4<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
 DATA low4<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
 GLOBL low4<>(SB), RODATA|NOPTR, $32
 
-TEXT ·testAVX2(SB), NOSPLIT, $0-48
+TEXT ·testVector(SB), NOSPLIT, $0-48
 	MOVQ op+0(FP), AX
 	MOVQ dst+8(FP), DI
 	MOVQ v+16(FP), SI
@@ -421,7 +421,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·sumAVX2(SB), NOSPLIT, $0-40
+TEXT ·sumVector(SB), NOSPLIT, $0-40
 	MOVQ k+0(FP), AX
 	MOVQ acc+8(FP), DI
 	MOVQ v+16(FP), SI
@@ -873,7 +873,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·deviationsAVX2(SB), NOSPLIT, $0-48
+TEXT ·deviationsVector(SB), NOSPLIT, $0-48
 	MOVQ k+0(FP), AX
 	MOVQ acc+8(FP), DI
 	MOVQ v+16(FP), SI
@@ -1526,7 +1526,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·minMaxAVX2(SB), NOSPLIT, $0-40
+TEXT ·minMaxVector(SB), NOSPLIT, $0-40
 	MOVQ k+0(FP), AX
 	MOVQ acc+8(FP), DI
 	MOVQ v+16(FP), SI
@@ -2069,7 +2069,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·widenAVX2(SB), NOSPLIT, $0-32
+TEXT ·widenVector(SB), NOSPLIT, $0-32
 	MOVQ k+0(FP), AX
 	MOVQ dst+8(FP), DI
 	MOVQ src+16(FP), SI
@@ -2256,7 +2256,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·unpackAVX2(SB), NOSPLIT, $0-48
+TEXT ·unpackVector(SB), NOSPLIT, $0-48
 	MOVQ k+0(FP), AX
 	MOVQ dst+8(FP), DI
 	MOVQ src+16(FP), SI
@@ -2509,7 +2509,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·interleaveAVX2(SB), NOSPLIT, $0-40
+TEXT ·interleaveVector(SB), NOSPLIT, $0-40
 	MOVQ size+0(FP), AX
 	MOVQ dst+8(FP), DI
 	MOVQ planes+16(FP), R13
@@ -2640,7 +2640,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·transposeAVX2(SB), NOSPLIT, $0-32
+TEXT ·transposeVector(SB), NOSPLIT, $0-32
 	MOVQ dst+0(FP), DI
 	MOVQ src+8(FP), AX
 	MOVQ row+16(FP), R13
@@ -2788,7 +2788,7 @@ done:
 	VZEROUPPER
 	RET
 
-TEXT ·swapAVX2(SB), NOSPLIT, $0-24
+TEXT ·swapVector(SB), NOSPLIT, $0-24
 	MOVQ b+0(FP), SI
 	MOVQ n+8(FP), CX
 	MOVQ size+16(FP), AX

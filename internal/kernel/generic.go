@@ -1,10 +1,10 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package kernel
 
 // Without assembly, every element is left to the Go loops.
 
-const hasAVX2 = false
+func available() Set { return 0 }
 
 func betweenPrefix[T Number]([]byte, []T, T, T) int                       { return 0 }
 func presentPrefix[T Number]([]byte, []T, []T) int                        { return 0 }

@@ -1,9 +1,9 @@
 // Package kernel holds the loops that touch every cell: unshuffling, tests,
 // reductions and conversions. None of them allocates.
 //
-// Each kernel is written in Go. Where the processor has AVX2 and the purego
-// tag is not set, assembly takes the longest prefix that fills its registers
-// and the Go code finishes the rest. Both give the same bits.
+// Each kernel is written in Go. Where the processor has AVX2 or NEON and the
+// purego tag is not set, assembly takes the longest prefix that fills its registers
+// and the Go code finishes the rest. All give the same bits, but for those of a NaN.
 //
 // Bitmaps are in Arrow's order: row i is bit i%8 of byte i/8. A slice that is
 // too short for what a kernel is asked to do is a bug in the caller, and panics.
@@ -17,15 +17,38 @@ type Integer interface {
 // Number is the types that kernels compute on.
 type Number interface{ Integer | float32 | float64 }
 
+// A Set is some families of kernels.
+type Set uint8
+
+// The families. A type that the assembly lacks, such as the sum of int64, still takes the Go loop.
+const (
+	Shuffles    Set = 1 << iota // Unshuffle, Interleave, UnshuffleBits and SwapBytes
+	Tests                       // Between and Present
+	Reductions                  // Sum, SumInt, Deviations, MinMax and WeightedSums
+	Conversions                 // Convert and Unpack
+	Across                      // AddAcross, MinAcross and MaxAcross
+	Formulas                    // those of arithmetic.go
+	Sorts                       // SortColumns
+	Decoders                    // the loops of LZ4 and Zstandard, which lie in their own packages
+)
+
+// Has reports whether s has all of the families.
+func (s Set) Has(families Set) bool { return s&families == families }
+
 // vector says whether the assembly is in use.
-var vector = hasAVX2
+var vector = available() != 0
 
-// Vector reports whether the kernels run on AVX2.
-func Vector() bool { return vector }
+// Vector returns the families that run in assembly: all with AVX2, some with NEON, and otherwise none.
+func Vector() Set {
+	if !vector {
+		return 0
+	}
+	return available()
+}
 
-// SetVector turns AVX2 off, or on again where it is available, so that tests and
-// benchmarks can compare the two forms. No kernel may be running meanwhile.
-func SetVector(on bool) { vector = on && hasAVX2 }
+// SetVector turns the assembly off, or on again where there is any, so that tests
+// and benchmarks can compare the two forms. No kernel may be running meanwhile.
+func SetVector(on bool) { vector = on && available() != 0 }
 
 // A kind names a Number to the assembly.
 type kind int

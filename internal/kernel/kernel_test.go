@@ -17,7 +17,7 @@ func bothForms(f func()) {
 	defer SetVector(true)
 	SetVector(false)
 	f()
-	if SetVector(true); Vector() {
+	if SetVector(true); Vector() != 0 {
 		f()
 	}
 }
@@ -223,6 +223,55 @@ func checkConversions[T Number](t *testing.T, r *rand.Rand, v []T) {
 			t.Fatalf("Unpack(%v) = %v (vector %v)", v, pool.As[float64](dst), Vector())
 		}
 		check()
+	})
+}
+
+// A minimum instruction may pass over a quiet NaN, and yet give way to a signalling one.
+func TestMinMaxPassesOverASignallingNaN(t *testing.T) {
+	v := slices.Repeat([]float32{5}, 128)
+	v[1], v[2] = 1, 9
+	Fill(v[32:64], math.Float32frombits(0x7f800001))
+	bothForms(func() {
+		if lo, hi, _ := MinMax(v, nil, 0); lo != 1 || hi != 9 {
+			t.Errorf("MinMax = %v, %v (vector %v)", lo, hi, Vector())
+		}
+	})
+}
+
+// The sums were recorded from the Go loops on amd64, so every processor is held to those.
+func TestSumsHaveTheSameBitsOnEveryProcessor(t *testing.T) {
+	r, v, w := rand.New(rand.NewPCG(7, 8)), make([]float32, 1001), make([]float64, 1001)
+	for i := range v {
+		v[i], w[i] = float32(r.Int32())/7e5, float64(r.Int64())/3e17
+	}
+	valid := randomBytes(r, 127)
+	bothForms(func() {
+		deviations, squares := Deviations(v, valid, 3, 0.1)
+		products, weights := WeightedSums(w[1:], w, nil, 0)
+		const want = "[0x1.fc0bb41256d15p+12 0x1.6ab04bf190cdp+19 0x1.602dbc056c238p+30 0x1.f49cb23482d98p+17 0x1.f4f9180aca966p+13]"
+		if got := fmt.Sprintf("%x", []float64{Sum(w, valid, 3), deviations, squares, products, weights}); got != want {
+			t.Errorf("got %s, want %s (vector %v)", got, want, Vector())
+		}
+	})
+}
+
+func TestVectorNamesOnlyTheFamiliesThatHaveAssembly(t *testing.T) {
+	const n = 64
+	floats, ints, b := make([]float64, n), make([]uint64, n), make([]byte, n)
+	bothForms(func() {
+		for family, taken := range map[Set]int{
+			Shuffles:    swapPrefix(b, 4),
+			Tests:       betweenPrefix(b, floats, 0, 1),
+			Reductions:  sumPrefix(new(lanes), floats, nil, 0),
+			Conversions: unpackPrefix(floats, b, 1, 0),
+			Across:      addAcrossPrefix(floats, floats, Lines{Width: n}),
+			Sorts:       n * int(bit(SortsColumns[float64]())),
+			Formulas:    blendPrefix(ints, b, ints, ints),
+		} {
+			if Vector().Has(family) != (taken == n) {
+				t.Errorf("Vector() is %b, and the assembly of family %b takes %d values", Vector(), family, taken)
+			}
+		}
 	})
 }
 

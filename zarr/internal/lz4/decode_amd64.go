@@ -30,7 +30,7 @@ var overlaps = func() *tables {
 func decodeAVX2(dst, src []byte, p *Progress, want int, t *tables)
 
 func (p *Progress) skimFastest(dst, src []byte, want int) {
-	if kernel.Vector() {
+	if kernel.Vector().Has(kernel.Decoders) {
 		decodeAVX2(dst, src, p, want, overlaps)
 	} else {
 		p.skim(dst, src, want)

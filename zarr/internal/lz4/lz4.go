@@ -41,7 +41,7 @@ func (p *Progress) Len() int { return p.out }
 // the same block src, and the same dst, sized for the whole block. All of dst
 // past Len may be overwritten. Damage past the stopping point goes unnoticed.
 func (p *Progress) Advance(dst, src []byte, want int) error {
-	if !kernel.Vector() && p.in == 0 && want == len(dst) && want > 0 {
+	if !kernel.Vector().Has(kernel.Decoders) && p.in == 0 && want == len(dst) && want > 0 {
 		if n, err := portable.UncompressBlock(src, dst[:want:want]); err != nil || n != want {
 			return ErrCorrupt
 		}

@@ -34,7 +34,7 @@ var directs = sync.Pool{New: func() any { return new(direct) }}
 
 // decodeDirect returns false if it declines.
 func decodeDirect(dst, src []byte) (int, bool) {
-	if !kernel.Vector() || !cpu.X86.HasBMI2 || len(src) < 16 || binary.LittleEndian.Uint32(src) != 0xfd2fb528 {
+	if !kernel.Vector().Has(kernel.Decoders) || !cpu.X86.HasBMI2 || len(src) < 16 || binary.LittleEndian.Uint32(src) != 0xfd2fb528 {
 		return 0, false
 	}
 	flags, at := src[4], 5

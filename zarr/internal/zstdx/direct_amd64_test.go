@@ -31,7 +31,7 @@ func mixed(r *rand.Rand, n int) []byte {
 
 func encoders(tb testing.TB) (all []*zstd.Encoder) {
 	tb.Helper()
-	if !kernel.Vector() {
+	if !kernel.Vector().Has(kernel.Decoders) {
 		tb.Skip("needs AVX2")
 	}
 	for level := zstd.SpeedFastest; level <= zstd.SpeedBestCompression; level++ {

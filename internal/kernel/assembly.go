@@ -1,4 +1,4 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package kernel
 
@@ -6,18 +6,14 @@ import (
 	"encoding/binary"
 	"math"
 	"unsafe"
-
-	"golang.org/x/sys/cpu"
 )
 
-//go:generate go run generate.go
+//go:generate go run generate.go generate_neon.go
 
 // Each function whose name ends in Prefix does its kernel's work on the first
 // elements, if the assembly is in use and has their type, and returns how many
 // it took. The assembly checks no bounds, and needs a count n that is a positive
-// multiple of its step.
-
-var hasAVX2 = cpu.X86.HasAVX2
+// multiple of its step. Each routine is in avx2_amd64.s and in neon_arm64.s.
 
 // A test is a comparison of each value x with the operands a and b.
 type test int
@@ -33,51 +29,51 @@ const (
 	testDiffersFloat64
 )
 
-// testAVX2 writes one bit for each value. Its step is 32.
+// testVector writes one bit for each value. Its step is 32.
 //
 //go:noescape
-func testAVX2(op test, dst *byte, v unsafe.Pointer, n int, a, b uint64)
+func testVector(op test, dst *byte, v unsafe.Pointer, n int, a, b uint64)
 
-// sumAVX2 adds the values whose bit is set, or all if valid is nil, to acc. Its step is 16.
+// sumVector adds the values whose bit is set, or all if valid is nil, to acc. Its step is 16.
 //
 //go:noescape
-func sumAVX2(k kind, acc *lanes, v unsafe.Pointer, valid *byte, n int)
+func sumVector(k kind, acc *lanes, v unsafe.Pointer, valid *byte, n int)
 
-// deviationsAVX2 is sumAVX2 of x-mean and of its square.
+// deviationsVector is sumVector of x-mean and of its square.
 //
 //go:noescape
-func deviationsAVX2(k kind, acc *[2]lanes, v unsafe.Pointer, valid *byte, n int, mean float64)
+func deviationsVector(k kind, acc *[2]lanes, v unsafe.Pointer, valid *byte, n int, mean float64)
 
-// minMaxAVX2 lowers the first half of acc and raises the second, lane by lane.
+// minMaxVector lowers the first half of acc and raises the second, lane by lane.
 // Each lane must start as one of the values that count. Its step is 32.
 //
 //go:noescape
-func minMaxAVX2(k kind, acc *[16]uint64, v unsafe.Pointer, valid *byte, n int)
+func minMaxVector(k kind, acc *[16]uint64, v unsafe.Pointer, valid *byte, n int)
 
-// widenAVX2 converts to float64. Its step is 16.
+// widenVector converts to float64. Its step is 16.
 //
 //go:noescape
-func widenAVX2(k kind, dst, src unsafe.Pointer, n int)
+func widenVector(k kind, dst, src unsafe.Pointer, n int)
 
-// unpackAVX2 is widenAVX2, and then scales.
+// unpackVector is widenVector, and then scales.
 //
 //go:noescape
-func unpackAVX2(k kind, dst, src unsafe.Pointer, n int, scale, offset float64)
+func unpackVector(k kind, dst, src unsafe.Pointer, n int, scale, offset float64)
 
-// interleaveAVX2 joins 2, 4 or 8 planes. Its step is 32.
+// interleaveVector joins 2, 4 or 8 planes. Its step is 32.
 //
 //go:noescape
-func interleaveAVX2(size int, dst *byte, planes *[]byte, first, n int)
+func interleaveVector(size int, dst *byte, planes *[]byte, first, n int)
 
-// transposeAVX2 turns n columns of eight bitmaps, row bytes apart, into 8n bytes. Its step is 32.
+// transposeVector turns n columns of eight bitmaps, row bytes apart, into 8n bytes. Its step is 32.
 //
 //go:noescape
-func transposeAVX2(dst, src *byte, row, n int)
+func transposeVector(dst, src *byte, row, n int)
 
-// swapAVX2 reverses groups of 2, 4 or 8 among n bytes. Its step is 32.
+// swapVector reverses groups of 2, 4 or 8 among n bytes. Its step is 32.
 //
 //go:noescape
-func swapAVX2(b *byte, n, size int)
+func swapVector(b *byte, n, size int)
 
 func start[T any](v []T) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(v)) }
 
@@ -121,7 +117,7 @@ func betweenPrefix[T Number](dst []byte, v []T, lo, hi T) int {
 	n := steps(len(v), 32)
 	if n > 0 {
 		op, a, b := rangeTest(lo, hi)
-		testAVX2(op, &dst[0], start(v), n, a, b)
+		testVector(op, &dst[0], start(v), n, a, b)
 	}
 	return n
 }
@@ -135,13 +131,13 @@ func presentPrefix[T Number](dst []byte, v, missing []T) int {
 		missing = []T{T(math.NaN())}
 	}
 	op, a, b := presentTest(missing[0])
-	testAVX2(op, &dst[0], start(v), n, a, b)
+	testVector(op, &dst[0], start(v), n, a, b)
 	for _, m := range missing[1:] {
 		var also [512]byte
 		op, a, b = presentTest(m)
 		for i := 0; i < n; i += 8 * len(also) {
 			count := min(n-i, 8*len(also))
-			testAVX2(op, &also[0], start(v[i:]), count, a, b)
+			testVector(op, &also[0], start(v[i:]), count, a, b)
 			for j, x := range also[:count/8] {
 				dst[i/8+j] &= x
 			}
@@ -180,7 +176,7 @@ func sumPrefix[T Number](acc *lanes, v []T, valid []byte, off int) int {
 	n := steps(len(v), 16)
 	for i := 0; i < n; {
 		mask, count := buf.bits(valid, off+i, n-i)
-		sumAVX2(kindOf[T](), acc, start(v[i:]), mask, count)
+		sumVector(kindOf[T](), acc, start(v[i:]), mask, count)
 		i += count
 	}
 	return n
@@ -194,7 +190,7 @@ func deviationsPrefix[T Number](acc *[2]lanes, v []T, valid []byte, off int, mea
 	n := steps(len(v), 16)
 	for i := 0; i < n; {
 		mask, count := buf.bits(valid, off+i, n-i)
-		deviationsAVX2(kindOf[T](), acc, start(v[i:]), mask, count, mean)
+		deviationsVector(kindOf[T](), acc, start(v[i:]), mask, count, mean)
 		i += count
 	}
 	return n
@@ -214,7 +210,7 @@ func minMaxPrefix[T Number](v []T, valid []byte, off int, seed T) (lo, hi T, n i
 	var buf aligned
 	for i := 0; i < n; {
 		mask, count := buf.bits(valid, off+i, n-i)
-		minMaxAVX2(kindOf[T](), &acc, start(v[i:]), mask, count)
+		minMaxVector(kindOf[T](), &acc, start(v[i:]), mask, count)
 		i += count
 	}
 	for _, x := range each {
@@ -233,7 +229,7 @@ func unpackPrefix[T Number](dst []float64, src []T, scale, offset float64) int {
 	if n == 0 || !kindOf[T]().fitsFloat64() {
 		return 0
 	}
-	unpackAVX2(kindOf[T](), start(dst), start(src), n, scale, offset)
+	unpackVector(kindOf[T](), start(dst), start(src), n, scale, offset)
 	return n
 }
 
@@ -242,7 +238,7 @@ func convertPrefix[D, S Number](dst []D, src []S) int {
 	if n == 0 || kindOf[D]() != kindFloat64 || !kindOf[S]().fitsFloat64() {
 		return 0
 	}
-	widenAVX2(kindOf[S](), start(dst), start(src), n)
+	widenVector(kindOf[S](), start(dst), start(src), n)
 	return n
 }
 
@@ -253,7 +249,7 @@ func swapPrefix(b []byte, size int) int {
 	if n == 0 || !isVectorSize(size) {
 		return 0
 	}
-	swapAVX2(&b[0], n, size)
+	swapVector(&b[0], n, size)
 	return n
 }
 
@@ -266,9 +262,9 @@ func interleaveAll(dst []byte, planes [][]byte, first, count int) bool {
 	for _, plane := range planes {
 		_, _ = plane[first], plane[first+count-1]
 	}
-	interleaveAVX2(size, &dst[0], &planes[0], first, n)
+	interleaveVector(size, &dst[0], &planes[0], first, n)
 	if last := count - 32; n < count { // one more step, which overlaps the others
-		interleaveAVX2(size, &dst[last*size], &planes[0], first+last, 32)
+		interleaveVector(size, &dst[last*size], &planes[0], first+last, 32)
 	}
 	return true
 }
@@ -287,7 +283,7 @@ func unshuffleBitsAll(dst, src []byte, size, first, row int) bool {
 		skip := first - 8*column
 		columns := min((skip+count+7)/8+step-1, tileSize/8/size, row-column) &^ (step - 1)
 		for b := range size {
-			transposeAVX2(&tile[8*b*columns], &src[8*b*row+column], row, columns)
+			transposeVector(&tile[8*b*columns], &src[8*b*row+column], row, columns)
 		}
 		n := min(count, 8*columns-skip)
 		Unshuffle(dst[:n*size], tile[:8*size*columns], size, skip)
