@@ -91,7 +91,7 @@ func BenchmarkTiles(b *testing.B) {
 	}
 	b.Run("build", func(b *testing.B) {
 		scan := readerQuery(b, "a", "")
-		benchtest.Compare(b, func() { readerDrain(b, readerOpen(b, s.store), scan) }, func() { s.build(b, pageindex.Tiles) })
+		benchtest.Cost(b, "scans", func() { readerDrain(b, readerOpen(b, s.store), scan) }, func() { s.build(b, pageindex.Tiles) })
 		b.ReportMetric(s.stored/s.sizes[pageindex.Tiles], "x-smaller")
 	})
 }
@@ -138,7 +138,7 @@ func BenchmarkBitmap(b *testing.B) {
 	}
 	b.Run("build", func(b *testing.B) {
 		scan := readerQuery(b, "a", "")
-		benchtest.Compare(b, func() { readerDrain(b, readerOpen(b, s.store), scan) }, func() { s.build(b, pageindex.Bitmap) })
+		benchtest.Cost(b, "scans", func() { readerDrain(b, readerOpen(b, s.store), scan) }, func() { s.build(b, pageindex.Bitmap) })
 		b.ReportMetric(s.sizes[pageindex.Values]/s.sizes[pageindex.Bitmap], "x-smaller")
 	})
 }
