@@ -22,22 +22,23 @@ var layers = map[string][]string{
 	"filter":                    {"coords", "pageindex"},
 	"places":                    {},
 	"places/geojson":            {"places"},
+	"places/placefile":          {"places", "places/geojson"},
 	"reader":                    {"places", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk"},
 	"reader/view":               {"reader", "places", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk"},
 	"reader/beamio":             {"reader", "places", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk", "zarr/kerchunk/parquetrefs", "zarr/cloud"},
-	"sql":                       {"reader", "places", "places/geojson", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk", "zarr/kerchunk/parquetrefs"},
+	"sql":                       {"reader", "places", "places/geojson", "places/placefile", "filter", "coords", "pageindex", "zarr", "zarr/icechunk", "zarr/kerchunk", "zarr/kerchunk/parquetrefs"},
 }
 
 // confined has the libraries that are large or out of place, and the only public packages that may bring them in.
 var confined = map[string][]string{
-	"github.com/apache/arrow-go/":            {"pageindex", "filter", "places", "places/geojson", "reader", "reader/view", "reader/beamio", "zarr/kerchunk/parquetrefs", "sql"},
+	"github.com/apache/arrow-go/":            {"pageindex", "filter", "places", "places/geojson", "places/placefile", "reader", "reader/view", "reader/beamio", "zarr/kerchunk/parquetrefs", "sql"},
 	"github.com/duckdb/":                     {"sql"},
-	"github.com/apache/arrow-go/v18/parquet": {"zarr/kerchunk/parquetrefs", "reader/beamio", "sql"},
+	"github.com/apache/arrow-go/v18/parquet": {"zarr/kerchunk/parquetrefs", "places/placefile", "reader/beamio", "sql"},
 	"github.com/apache/beam/":                {"reader/beamio"},
 	"github.com/spf13/":                      {},
-	"github.com/paulmach/orb/geojson":        {"places/geojson"},
+	"github.com/paulmach/orb/geojson":        {"places/geojson", "places/placefile", "sql"},
 	"gonum.org/v1/plot":                      {"reader/view"},
-	"gonum.org/":                             {"reader", "reader/view", "reader/beamio"},
+	"gonum.org/":                             {"reader", "reader/view", "reader/beamio", "sql"},
 	"gocloud.dev/":                           {"zarr/cloud", "reader/beamio"},
 	"cloud.google.com/":                      {"zarr/cloud", "reader/beamio"},
 	"google.golang.org/":                     {"zarr/cloud", "reader/beamio"},

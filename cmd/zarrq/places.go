@@ -1,24 +1,19 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/zarrq/zarrq/internal/cli"
-	"github.com/zarrq/zarrq/internal/cli/format"
 	"github.com/zarrq/zarrq/places"
-	"github.com/zarrq/zarrq/places/geojson"
+	"github.com/zarrq/zarrq/places/placefile"
 	"github.com/zarrq/zarrq/reader"
 )
 
@@ -43,55 +38,26 @@ func (p *placeFlags) add(cmd *cobra.Command) {
 func (p *placeFlags) read(ctx context.Context, q *reader.Query, outputs ...string) (err error) {
 	q.PointColumns, q.Method, q.Cover = p.columns, reader.Method(p.method), p.cover
 	if p.points != "" {
-		q.Points, err = readPlaces("--points", p.points, outputs, func(f *os.File) (places.Points, error) { return readPoints(ctx, f) })
+		q.Points, err = readPlaces("--points", p.points, outputs, func(name string) (places.Points, error) { return placefile.Points(ctx, name) })
 	}
 	if p.regions != "" && err == nil {
-		q.Regions, err = readPlaces("--regions", p.regions, outputs, func(f *os.File) (places.Regions, error) { return readGeoJSON(f, geojson.Regions) })
+		q.Regions, err = readPlaces("--regions", p.regions, outputs, placefile.Regions)
 	}
 	return err
 }
 
 // readPlaces reads the file of a flag. Whatever is wrong with it is wrong with the query.
-func readPlaces[T any](flag, name string, outputs []string, read func(*os.File) (T, error)) (found T, err error) {
-	f, err := os.Open(name)
-	if err != nil {
-		return found, cli.Usagef("%s: %v", flag, err)
-	}
-	defer func() { _ = f.Close() }() // it was only read
+func readPlaces[T any](flag, name string, outputs []string, read func(name string) (T, error)) (found T, err error) {
 	for _, output := range outputs {
-		ours, _ := f.Stat()
+		ours, _ := os.Stat(name)
 		if theirs, err := os.Stat(output); err == nil && theirs.Mode().IsRegular() && os.SameFile(ours, theirs) {
 			return found, cli.Usagef("%s is the file of %s, and would be replaced", output, flag)
 		}
 	}
-	if found, err = read(f); err != nil && !errors.Is(err, context.Canceled) {
-		err = cli.Usagef("%s: %v", name, err)
+	if found, err = read(name); err != nil && !errors.Is(err, context.Canceled) {
+		err = cli.Usagef("%s: %v", flag, err)
 	}
 	return found, err
-}
-
-func readGeoJSON[T any](r io.Reader, parse func([]byte) (T, error)) (found T, err error) {
-	data, err := io.ReadAll(r)
-	if err != nil {
-		return found, err
-	}
-	return parse(data)
-}
-
-func readPoints(ctx context.Context, f *os.File) (places.Points, error) {
-	r := bufio.NewReader(f)
-	head, _ := r.Peek(8) // a failure comes again
-	switch ext := strings.ToLower(filepath.Ext(f.Name())); {
-	case format.IsColumnar(head):
-		batches, err := format.ReadColumnar(ctx, f, r, places.MaxRows)
-		if err != nil {
-			return places.Points{}, err
-		}
-		return places.PointsFromArrow(batches...)
-	case ext == ".geojson" || ext == ".json" || bytes.HasPrefix(head, []byte("{")):
-		return readGeoJSON(r, geojson.Points)
-	}
-	return places.ReadCSV(r)
 }
 
 // pointColumns is the flag NAME=COLUMN,NAME=COLUMN, which may be repeated.

@@ -1,4 +1,4 @@
-package format
+package placefile
 
 import (
 	"bufio"
@@ -20,14 +20,14 @@ import (
 // How the columnar formats begin.
 var parquetMagic, featherMagic, streamMagic = []byte("PAR1"), []byte("ARROW1\x00\x00"), []byte("\xff\xff\xff\xff")
 
-// IsColumnar reports whether a file that begins with these eight bytes is Parquet or Arrow.
-func IsColumnar(head []byte) bool {
+// isColumnar reports whether a file that begins with these eight bytes is Parquet or Arrow.
+func isColumnar(head []byte) bool {
 	return bytes.HasPrefix(head, parquetMagic) || bytes.HasPrefix(head, featherMagic) || bytes.HasPrefix(head, streamMagic)
 }
 
-// ReadColumnar returns the batches of a Parquet file, an Arrow file or an Arrow stream: at least one, and
+// readColumnar returns the batches of a Parquet file, an Arrow file or an Arrow stream: at least one, and
 // on the heap. r reads f from its start, and is all that a stream needs. More than most rows are an error.
-func ReadColumnar(ctx context.Context, f *os.File, r *bufio.Reader, most int64) (batches []arrow.RecordBatch, err error) {
+func readColumnar(ctx context.Context, f *os.File, r *bufio.Reader, most int64) (batches []arrow.RecordBatch, err error) {
 	defer func() {
 		if damage := recover(); damage != nil {
 			batches, err = nil, fmt.Errorf("the file is damaged: %v", damage)
