@@ -1,11 +1,13 @@
 package zarrsql
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/places/placefile"
 	"github.com/zarrq/zarrq/reader"
 	"github.com/zarrq/zarrq/sql/internal/duck"
 	"github.com/zarrq/zarrq/zarr"
@@ -17,6 +19,8 @@ type request struct {
 	options []reader.Option
 	query   reader.Query
 	raw     bool
+	// points and regions name files, if they are given.
+	points, regions *string
 	// key is the same for requests with the same arguments.
 	key string
 }
@@ -49,12 +53,45 @@ var readArguments = slices.Concat(openArguments, []argument{
 		r.query.Where, err = filter.Parse(value.(string))
 		return err
 	}},
+	text("points", func(r *request, file string) { r.points = &file }),
+	{"point_columns", "VARCHAR[]", setPointColumns},
+	text("method", func(r *request, method string) { r.query.Method = reader.Method(method) }),
+	text("regions", func(r *request, file string) { r.regions = &file }),
+	toggle("cover", func(r *request) { r.query.Cover = true }),
 	text("index_path", func(r *request, location string) { r.add(reader.WithIndex(location)) }),
 	option("trust_index", reader.WithTrustedIndex()),
 	option("no_index", reader.WithoutIndex()),
 })
 
 func (r *request) add(option reader.Option) { r.options = append(r.options, option) }
+
+// readPlaces returns the query with its points and regions. Whatever is wrong with their files is wrong with the query.
+func (r *request) readPlaces(ctx context.Context) (query reader.Query, err error) {
+	if query = r.query; r.points != nil {
+		query.Points, err = placefile.Points(ctx, *r.points)
+	}
+	if r.regions != nil && err == nil {
+		query.Regions, err = placefile.Regions(*r.regions)
+	}
+	if err != nil {
+		return query, queryError{err}
+	}
+	return query, nil
+}
+
+func setPointColumns(r *request, pairs any) error {
+	r.query.PointColumns = map[string]string{}
+	for _, pair := range pairs.([]any) {
+		text, _ := pair.(string)
+		name, column, _ := strings.Cut(text, "=")
+		name, column = strings.TrimSpace(name), strings.TrimSpace(column)
+		if name == "" || column == "" || r.query.PointColumns[name] != "" {
+			return queryErrorf("point_columns takes one NAME=COLUMN for each name, as in ['lat=Y', 'lon=X']")
+		}
+		r.query.PointColumns[name] = column
+	}
+	return nil
+}
 
 func addHeaders(r *request, lines any) error {
 	for line := range strings.Lines(strings.TrimSpace(lines.(string))) {

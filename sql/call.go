@@ -115,10 +115,17 @@ func (queryError) Is(target error) bool { return target == reader.ErrQuery }
 type dataset struct {
 	reader *reader.Dataset
 	refs   atomic.Int64
+	// whole returns the request's query, with its places, and its plan. It serves only the call that opened the store.
+	whole func() (wholeTable, error)
+}
+
+type wholeTable struct {
+	query reader.Query
+	plan  *reader.Plan
 }
 
 // open returns a dataset that the caller releases. DuckDB binds a table several
-// times over, and the store is opened only the first time.
+// times over, and the store is opened and the places are read only the first time.
 func (c *call) open(r *request) (*dataset, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -128,7 +135,12 @@ func (c *call) open(r *request) (*dataset, error) {
 		if err != nil {
 			return nil, err
 		}
-		d = &dataset{reader: opened}
+		d = &dataset{reader: opened, whole: sync.OnceValues(func() (w wholeTable, err error) {
+			if w.query, err = r.readPlaces(c.ctx); err == nil {
+				w.plan, err = opened.Plan(c.ctx, w.query)
+			}
+			return w, err
+		})}
 		d.refs.Add(1)
 		c.datasets[r.key] = d
 	}

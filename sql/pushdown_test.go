@@ -188,7 +188,7 @@ var shapes = []string{
 	"SELECT l.i, r.i FROM {t} l LEFT JOIN (FROM {t} WHERE {b}) r ON l.lat = r.lat AND l.time < r.time WHERE l.lat IN (SELECT lat FROM {t} WHERE {a})",
 	"SELECT lat, count(*) FILTER ({b}) FROM {t} WHERE {a} GROUP BY ROLLUP (lat) HAVING lat > 0.3 OR lat IS NULL",
 	"SELECT time, lat FROM {t} WHERE {a} QUALIFY count(*) OVER (PARTITION BY lat) > 2 AND {b}",
-	"SELECT time, lat FROM {t} WHERE {a} QUALIFY row_number() OVER (PARTITION BY lat ORDER BY time) = 1 AND {b}",
+	"SELECT time, lat FROM {t} WHERE {a} QUALIFY row_number() OVER (PARTITION BY lat ORDER BY time, i, s) = 1 AND {b}",
 	"FROM (SELECT lat, b, count(DISTINCT i) AS m, count(DISTINCT s), sum(i) FROM {t} WHERE {a} GROUP BY CUBE (lat, b)) WHERE b OR m > 1",
 	"SELECT i FROM {t} WHERE {a} AND i >= (SELECT avg(i) FROM {t} WHERE {b})",
 	"SELECT i FROM {t} o WHERE {a} AND EXISTS (FROM {t} WHERE lat = o.lat AND {b})",
@@ -202,16 +202,22 @@ func TestPushdownChangesNoAnswer(t *testing.T) {
 	for _, store := range []struct {
 		calendar, year string
 		raw, textTimes bool
+		method         string // of points
 	}{
-		{"proleptic_gregorian", "2000", false, false}, {"standard", "2000", false, false}, {"standard", "1500", false, false},
-		{"noleap", "2000", false, false}, {"utc", "2000", false, false}, {"tai", "2000", false, false}, {"standard", "2000", true, false},
-		{"360_day", "2000", false, true}, {"all_leap", "2001", false, true}, {"julian", "2000", false, true},
+		{"proleptic_gregorian", "2000", false, false, ""}, {"standard", "2000", false, false, ""}, {"standard", "1500", false, false, ""},
+		{"noleap", "2000", false, false, ""}, {"utc", "2000", false, false, ""}, {"tai", "2000", false, false, ""}, {"standard", "2000", true, false, ""},
+		{"360_day", "2000", false, true, ""}, {"all_leap", "2001", false, true, ""}, {"julian", "2000", false, true, ""},
+		{"standard", "2000", false, false, "nearest"}, {"noleap", "2000", false, false, "linear"},
 	} {
 		since := store.year + "-01-01"
 		if store.year == "1500" {
 			since = "1500-01-06" // which passes over 29 February, a day that no timestamp can show
 		}
-		table := fmt.Sprintf("read_zarr('%s', grid := 'f', raw := %t)", weather(t, store.calendar, since), store.raw)
+		more := ""
+		if store.method != "" {
+			more = fmt.Sprintf(", method := '%s', points := '%s'", store.method, file(t, "p.csv", "lat\n0.3\n0.1\n0.12\n9\n0.6\n0.3\n"))
+		}
+		table := fmt.Sprintf("read_zarr('%s', grid := 'f', raw := %t%s)", weather(t, store.calendar, since), store.raw, more)
 		c := newConditions(r, store.year, store.raw, store.textTimes)
 		for range *rounds {
 			query := strings.NewReplacer("{t}", table, "{a}", c.make(r.IntN(3)), "{b}", c.make(r.IntN(2))).Replace(c.pick(shapes...)) + " ORDER BY ALL"

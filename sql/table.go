@@ -34,16 +34,17 @@ func bindTable(c *call, r *request) (duck.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, err := data.reader.Plan(c.ctx, r.query)
+	whole, err := data.whole()
 	if err != nil {
 		data.release()
 		return nil, err
 	}
+	plan := whole.plan
 	// The other warnings may concern columns that will not be read.
 	c.trace.warn(slices.DeleteFunc(plan.Warnings(), func(w reader.Warning) bool { return w.Code != reader.WarnLeftOut })...)
 	c.trace.warn(data.reader.Warnings()...)
 	t := &table{
-		data: data, store: withoutSecrets(r.path), query: r.query, cells: plan.Cells(),
+		data: data, store: withoutSecrets(r.path), query: whole.query, cells: plan.Cells(),
 		columns: hint.Table{Fields: plan.Schema().Fields(), Raw: r.raw},
 	}
 	t.query.From = plan.From()
