@@ -150,10 +150,10 @@ func TestPointsTakeTheValuesAroundThem(t *testing.T) {
 		q.Select, q.Where = []string{"v"}, filter.Expr{}
 		grid := must(ds.Grids(t.Context(), q))[0]
 		for i, v := range all {
-			point, step := i, 0
+			point := i
 			if !isTrack {
-				point, step = i/3, slices.Index(ours.axes["t"], float64(i%3))
-				if point = point*3 + step; ours.array.Dims[0] == "t" {
+				step := slices.Index(ours.axes["t"], float64(i%3))
+				if point = i/3*3 + step; ours.array.Dims[0] == "t" {
 					point = step*n + i/3
 				}
 			}

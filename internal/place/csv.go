@@ -157,7 +157,7 @@ func (r *csvReader) table() (*Table, error) {
 	for given := 0; ; t.Len++ {
 		cells, err := r.next()
 		switch given += len(cells); {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			t.inferTypes()
 			return t, nil
 		case err != nil:

@@ -104,7 +104,7 @@ func (b *binder) resolve(ctx context.Context, mentions []expr.Mention) (err erro
 	if err != nil {
 		return err
 	}
-	if b.schema, err = b.catalog.SchemaFor(ctx, append(typed, implied...)); err != nil {
+	if b.schema, err = b.catalog.SchemaFor(ctx, slices.Concat(typed, implied)); err != nil {
 		return err
 	}
 	b.sites = b.newSites()
