@@ -2,6 +2,7 @@ package view_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -77,4 +78,18 @@ func ExamplePlot() {
 	}
 	fmt.Println(picture)
 	// Output: anomaly: line plot along year
+}
+
+func ExamplePlotQuery() {
+	ctx := context.Background()
+	ds, err := reader.Open(ctx, "../../testdata/zarr/coads_climatology.zarr")
+	if err != nil {
+		log.Fatal(err)
+	}
+	picture, err := view.PlotQuery(ctx, ds, reader.Query{Select: []string{"sst"}, Where: filter.Eq("month", 7)}, view.WithTitle("July"))
+	if err := errors.Join(err, ds.Close()); err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(picture) // picture.PNG() has the image
+	// Output: July: heat map over lat and lon
 }
