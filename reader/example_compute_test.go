@@ -41,7 +41,7 @@ func ExampleDataset_Save() {
 	defer ds.Close()
 	folder, err := os.MkdirTemp("", "example")
 	check(err)
-	defer os.RemoveAll(folder)
+	defer func() { check(os.RemoveAll(folder)) }()
 
 	daily := reader.Query{Select: []string{"city, date_trunc('day', time) AS day, max(temp) AS high"}}
 	saved, err := ds.Save(ctx, daily, filepath.Join(folder, "daily.zarr"), reader.SaveOptions{})

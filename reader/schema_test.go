@@ -75,10 +75,12 @@ func TestDefaultColumns(t *testing.T) {
 
 func TestGridsAreNeverCrossed(t *testing.T) {
 	ds := open(t, storeOf(t, plane("u", "y xf", 1, 3), plane("v", "yf x", 2, 2), line("depth", "x", []int32{5, 6})))
-	for _, q := range []reader.Query{{}, query("u, v", ""), query("depth", "yf = 0"), {From: "u", Select: []string{"depth"}}, query("count(*)", "")} {
+	for _, q := range []reader.Query{{}, query("u, v", ""), query("depth", "yf = 0"), query("count(*)", "")} {
 		_, err := ds.Plan(t.Context(), q)
 		wantError(t, err, reader.ErrQuery, "Query.From")
 	}
+	_, err := ds.Plan(t.Context(), reader.Query{From: "u", Select: []string{"depth"}})
+	wantError(t, err, reader.ErrQuery, "Query.On")
 	wantRows(t, ds, reader.Query{From: "v", Select: []string{"depth"}}, "5; 6; 5; 6")
 	wantNames(t, collect(t, ds, query("", "v > 0")), "yf x depth v")
 }
