@@ -57,8 +57,8 @@ func (c *cube) open(t *testing.T, rng *rand.Rand) *reader.Dataset {
 	store := storeOf(t, arrays...)
 	store.Local = rng.IntN(2) == 0
 	ds := open(t, store, reader.WithIndex(t.TempDir()), reader.WithWorkers(1+rng.IntN(3)))
-	if kind := rng.IntN(8); kind < 2 {
-		must(ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"v"}, Kind: must(pageindex.ParseKind([]string{"chunks", "values"}[kind]))}))
+	if kinds, i := []pageindex.Kind{pageindex.Chunks, pageindex.Values, pageindex.Tiles, pageindex.Bitmap}, rng.IntN(8); i < len(kinds) {
+		must(ds.BuildIndex(t.Context(), reader.BuildOptions{Columns: []string{"v"}, Kind: kinds[i], PageSize: 8}))
 	}
 	return ds
 }
@@ -151,11 +151,10 @@ func TestPointsTakeTheValuesAroundThem(t *testing.T) {
 		grid := must(ds.Grids(t.Context(), q))[0]
 		for i, v := range all {
 			point := i
-			if !isTrack {
-				step := slices.Index(ours.axes["t"], float64(i%3))
-				if point = i/3*3 + step; ours.array.Dims[0] == "t" {
-					point = step*n + i/3
-				}
+			if step := slices.Index(ours.axes["t"], float64(i%3)); !isTrack && ours.array.Dims[0] == "t" {
+				point = step*n + i/3
+			} else if !isTrack {
+				point = i/3*3 + step
 			}
 			if got := grid.Values.([]float64)[point]; got != v && (v == v || !grid.Missing[point]) {
 				t.Errorf("cell %d of the grid is %v, not %v", point, got, v)

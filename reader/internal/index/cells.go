@@ -31,12 +31,20 @@ func pruneCells(t *scan.Task, src *plan.Source, sel scan.Selection, chunks []*ma
 		}
 		m := chunks[place]
 		first, last := int64(seg.At), int64(seg.At+(seg.Len-1)*seg.Step)
-		for next = seek(m.ranges, next, first); next < len(m.ranges) && int64(m.ranges[next].First) <= last; next++ {
-			to := pass
-			if m.verdicts != nil && m.verdicts[next] != verdict.All {
+		first, last = min(first, last), max(first, last)
+		from := seek(m.ranges, next, first)
+		for next = from; next < len(m.ranges) && int64(m.ranges[next].First) <= last; {
+			next++
+		}
+		for k := from; k < next; k++ {
+			i, to := k, pass
+			if seg.Step < 0 { // rows are added in their own order
+				i = from + next - 1 - k
+			}
+			if m.verdicts != nil && m.verdicts[i] != verdict.All {
 				to = open
 			}
-			lo, hi := int(max(int64(m.ranges[next].First), first)), int(min(int64(m.ranges[next].Last), last))+1
+			lo, hi := int(max(int64(m.ranges[i].First), first)), int(min(int64(m.ranges[i].Last), last))+1
 			if seg.Step == 1 {
 				to.Add(cell+lo-seg.At, hi-lo)
 			} else {

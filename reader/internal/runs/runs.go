@@ -158,6 +158,15 @@ func Refine(dst, sel []Run, bitmap []byte) []Run {
 // Pick adds those of the n cells from start on whose places, at, at+step..., are in keep.
 func (b *Builder) Pick(start, n, at, step int, keep []Run) {
 	last := at + (n-1)*step
+	if step < 0 {
+		for i := min(Search(keep, at), len(keep)-1); i >= 0 && keep[i].Start+keep[i].Len > last; i-- {
+			lo := (max(at-(keep[i].Start+keep[i].Len-1), 0) - step - 1) / -step
+			if hi := min((at-keep[i].Start)/-step+1, n); keep[i].Start <= at && lo < hi {
+				b.Add(start+lo, hi-lo)
+			}
+		}
+		return
+	}
 	for _, r := range keep[Search(keep, at):] {
 		if r.Start > last {
 			return

@@ -76,8 +76,11 @@ func TestOperationsAgreeWithAModel(t *testing.T) {
 		}
 		check("Refine", Refine(dst(), a.runs(), bitmap), func(i int) bool { return a[i] && b[a.row(i)] })
 
-		at, step := rng.IntN(cells), rng.IntN(4)
-		picked := func(i int) bool { place := at + (i-lo)*step; return i >= lo && i < hi && place < cells && b[place] }
+		at, step := rng.IntN(cells), rng.IntN(7)-3
+		picked := func(i int) bool {
+			place := at + (i-lo)*step
+			return i >= lo && i < hi && place >= 0 && place < cells && b[place]
+		}
 		var ids []uint32
 		for i, on := range b {
 			if on {
