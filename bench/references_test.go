@@ -148,7 +148,8 @@ func parquetFolder(b *testing.B, n int) *memstore.Store {
 	var out bytes.Buffer
 	w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("schema", required, columns, -1)),
 		file.WithWriterProps(parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Zstd))))
-	group := w.AppendRowGroup()
+	group, err := w.AppendRowGroupChecked()
+	referencesCheck(b, err)
 	for i := range columns {
 		column, err := group.NextColumn()
 		referencesCheck(b, err)

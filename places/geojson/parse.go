@@ -84,7 +84,7 @@ func explain(err error, data []byte, start int64) error {
 	if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: not JSON: %w", line(bad.Offset-1), err)
 	}
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return errors.New("the file is empty: expected GeoJSON")
 	}
 	return fmt.Errorf("line %d: the file ends in the middle of its JSON", line(int64(len(data))-1))

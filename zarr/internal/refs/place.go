@@ -6,8 +6,10 @@ package refs
 import (
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/zarrq/zarrq/internal/location"
 )
@@ -50,7 +52,7 @@ func (p place) withSecrets() string {
 // folder returns the folder that holds p, with a separator at its end.
 func (p place) folder() place {
 	if p.isLocal() {
-		p.path, _ = filepath.Split(strings.TrimRight(p.path, "/"+string(filepath.Separator)))
+		p.path, _ = filepath.Split(strings.TrimRightFunc(p.path, func(r rune) bool { return r < utf8.RuneSelf && os.IsPathSeparator(byte(r)) }))
 		if p.path == "" {
 			p.path = string(filepath.Separator)
 		}

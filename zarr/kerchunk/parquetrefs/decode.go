@@ -93,6 +93,7 @@ func (d *decoder) column(group *file.RowGroupReader, i int, name string, rows []
 	}
 	// A dictionary may hold the values of other row groups too.
 	pages := &checkedPages{PageReader: all, rows: d.maxRows}
+	//nolint:staticcheck // no other call reads from our pages, whose counts are checked first
 	column := file.NewColumnReader(d.file.MetaData().Schema.Column(i), pages, allocator, d.file.BufferPool())
 	defer column.Close()
 	defer func() { err = cmp.Or(pages.err, err) }()
