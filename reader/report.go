@@ -36,6 +36,8 @@ const (
 	WarnMissingTimes = diag.MissingTimes
 	// WarnUnmatched: another store lacks a label, a point has no cell, or a region has none.
 	WarnUnmatched = diag.Unmatched
+	// WarnAlignment: points, regions or another store may not line up with the grid as was meant.
+	WarnAlignment = diag.Alignment
 )
 
 // Stats counts the work of a query, its planning included.

@@ -48,7 +48,9 @@ func PlotQuery(ctx context.Context, ds *reader.Dataset, q reader.Query, opts ...
 			r, err = arrange(table.Columns)
 		}
 	}
-	if err != nil {
+	if err != nil && table != nil && table.Len() == 0 && len(table.Warnings) > 0 {
+		return nil, fmt.Errorf("%w: %s", err, table.Warnings[0].Message)
+	} else if err != nil {
 		return nil, err
 	}
 	for _, value := range r.values {

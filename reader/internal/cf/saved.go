@@ -24,7 +24,7 @@ func (d *Decoder) KeyAttributes(computed bool) map[string]any {
 	renumbered := computed || d.Packed || d.ticks != nil || d.Key != d.Stored && isInteger(d.Key)
 	maps.DeleteFunc(attrs, func(name string, _ any) bool {
 		return isStructural(name) || slices.Contains(d.used, name) || d.IsTime && name == "calendar" ||
-			renumbered && slices.Contains(rangeAttributes, name) || computed && slices.Contains(storageAttributes, name)
+			renumbered && slices.Contains(rangeAttributes, name) || computed && (slices.Contains(storageAttributes, name) || name == "cell_methods")
 	})
 	if _, has := d.attrs.get(fillAttribute); !has && !computed && d.rawFill != nil {
 		if attrs == nil {

@@ -44,6 +44,7 @@ const (
 	NoChunks          = "no-chunks"
 	AmbiguousMetadata = "ambiguous-metadata"
 	Unmatched         = "unmatched"
+	Alignment         = "alignment"
 	MissingTimes      = "missing-times"
 )
 

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/lex"
 	"github.com/zarrq/zarrq/internal/names"
@@ -33,6 +35,10 @@ func (t Target) Role() place.Role {
 	return place.Other
 }
 
+func (t Target) isTime() bool {
+	return t.Dims == nil && (strings.Contains(t.Units, " since ") || t.Units == "" && strings.HasSuffix(place.Fold(t.Name), "time"))
+}
+
 func (t Target) declared() place.Role {
 	switch {
 	case t.StandardName == "grid_latitude" || t.StandardName == "grid_longitude":
@@ -57,6 +63,8 @@ type Matching struct {
 	Axes []Pair
 	// Lat and Lon are both set if 2-D coordinates locate, and otherwise nil.
 	Lat, Lon *Pair
+	// Doubts tells, in sentences for people, of columns that seem meant to locate and do not.
+	Doubts []string
 }
 
 // Match finds the columns that locate. targets are the dimensions of the rows' grid and the 2-D arrays that fit it.
@@ -74,7 +82,43 @@ func Match(t *place.Table, targets []Target, explicit map[string]string) (Matchi
 			return Matching{}, err
 		}
 	}
-	return m.result()
+	out, err := m.result()
+	if err == nil && len(explicit) == 0 {
+		out.Doubts = m.doubts(out)
+	}
+	return out, err
+}
+
+// doubts looks for a latitude, a longitude or a time of the grid that is left whole, though a spare column might have been for it.
+func (m *matcher) doubts(out Matching) (doubts []string) {
+	var spare, spareTimes []string
+	used := slices.Collect(maps.Values(m.chosen))
+	for i := range m.table.Columns {
+		c := &m.table.Columns[i]
+		if name := place.Fold(c.Name); slices.Contains(used, c) {
+			continue
+		} else if spare = append(spare, c.Name); c.Type.ID() == arrow.TIMESTAMP || name == "time" || name == "date" {
+			spareTimes = append(spareTimes, c.Name)
+		}
+	}
+	doubt := func(t Target, columns []string) {
+		if m.chosen[t.Name] == nil && columns != nil {
+			doubts = append(doubts, fmt.Sprintf("no column of the points locates %s, so each point has all of it; if one of %q should, name it with Query.PointColumns",
+				t.Name, lex.Clip(strings.Join(columns, ", "))))
+		}
+	}
+	// Points that some other dimension locates, such as a station or the y and x of a projection, need no degrees.
+	byDegrees := !slices.ContainsFunc(out.Axes, func(p Pair) bool { return p.Target.Role() == place.Other && !p.Target.isTime() })
+	if lat, lon, err := FindDegrees(m.targets); err == nil && byDegrees && out.Lat == nil {
+		doubt(lat, spare)
+		doubt(lon, spare)
+	}
+	if !slices.ContainsFunc(out.Axes, func(p Pair) bool { return p.Target.isTime() }) {
+		if i := slices.IndexFunc(m.targets, Target.isTime); i >= 0 {
+			doubt(m.targets[i], spareTimes)
+		}
+	}
+	return doubts
 }
 
 type matcher struct {
@@ -178,7 +222,7 @@ func (m *matcher) checkBoth(axes []Pair) error {
 	for _, c := range m.table.Columns {
 		has[place.RoleOf(c.Name)] = true
 	}
-	onlyTimes := !slices.ContainsFunc(axes, func(p Pair) bool { return !strings.Contains(p.Target.Units, " since ") })
+	onlyTimes := !slices.ContainsFunc(axes, func(p Pair) bool { return !p.Target.isTime() })
 	if has[place.Latitude] && has[place.Longitude] && onlyTimes && len(m.stated) == 0 {
 		return fmt.Errorf("the points have a latitude and a longitude, but the grid has none: expected %s; name the columns with Query.PointColumns", m.expected())
 	}
@@ -239,7 +283,7 @@ func FindDegrees(targets []Target) (lat, lon Target, err error) {
 			return lat, lon, err
 		}
 		if i < 0 {
-			return lat, lon, fmt.Errorf("regions need a %s, and the grid has none, by CF attributes or by name", role)
+			return lat, lon, fmt.Errorf("regions need a %s that is a dimension or a 2-D array, and the grid has none, by CF attributes or by name", role)
 		}
 		found[k] = targets[i]
 	}

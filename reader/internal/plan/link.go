@@ -161,6 +161,7 @@ func (b *binder) findTheirCoordinates(ctx context.Context) error {
 // bindShared lines a dimension up with ours of the same name.
 func (b *binder) bindShared(k *link) (err error) {
 	if ours := b.refs[k.along]; k.theirs.Column != nil && ours.IsDim && ours.Column != nil {
+		b.doubtUnits(k, ours.Column)
 		k.value, err = b.value(expr.Name(k.along), nil)
 	} else if n := b.length(k.along); n != k.length {
 		err = fmt.Errorf("%s has %d positions and %s has %d, and they line up by position, as one of them has no coordinate", k.name, k.length, k.along, n)

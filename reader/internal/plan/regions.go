@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
 	"github.com/zarrq/zarrq/reader/internal/diag"
@@ -70,6 +71,9 @@ func (b *binder) cellsOfRegions(ctx context.Context) (cells [][]locate.Run, dims
 		if b.query.Cover {
 			if extents[i].Bounds, err = b.schema.Bounds(ctx, b.coordinate(dim)); err != nil {
 				return nil, nil, err
+			}
+			if name := jsonx.String(b.coordinate(dim).Attrs["bounds"]); name != "" && extents[i].Bounds == nil {
+				b.warnings.Addf(diag.Alignment, "the group lacks %s, the bounds of %s, so cells are taken to end halfway to the next", name, dim)
 			}
 		}
 	}

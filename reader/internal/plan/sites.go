@@ -206,12 +206,7 @@ func (b *binder) matchOn(ctx context.Context, grid *catalog.Column) (err error) 
 // targets returns all that could locate on a grid: its dimensions, and the arrays on two of them.
 func (b *binder) targets(ctx context.Context, grid *catalog.Column) (targets []locate.Target) {
 	add := func(name string, dims []string, col *catalog.Column) {
-		t := locate.Target{Name: name, Dims: dims}
-		if col != nil {
-			t.Units, _ = col.Attrs["units"].(string)
-			t.StandardName, _ = col.Attrs["standard_name"].(string)
-		}
-		targets = append(targets, t)
+		targets = append(targets, targetOf(name, dims, col))
 	}
 	for d, dim := range grid.Dims {
 		col := dimension(b.schema, dim).Column
@@ -240,6 +235,15 @@ func (b *binder) targets(ctx context.Context, grid *catalog.Column) (targets []l
 	return targets
 }
 
+func targetOf(name string, dims []string, col *catalog.Column) locate.Target {
+	t := locate.Target{Name: name, Dims: dims}
+	if col != nil {
+		t.Units, _ = col.Attrs["units"].(string)
+		t.StandardName, _ = col.Attrs["standard_name"].(string)
+	}
+	return t
+}
+
 // locateSites finds the sites. It needs the axes.
 func (b *binder) locateSites(ctx context.Context) error {
 	s := b.sites
@@ -249,7 +253,7 @@ func (b *binder) locateSites(ctx context.Context) error {
 	if s.grid.Array != nil {
 		_ = b.schema.Prepare(s.grid) // it has a grid even if its values cannot be decoded
 	}
-	if b.query.Points != nil {
+	if b.doubtSites(); b.query.Points != nil {
 		return b.locatePoints(ctx)
 	}
 	return b.locateRegions(ctx)

@@ -67,7 +67,7 @@ func New(ctx context.Context, w *zarr.Writer, l Layout, res Resources) (*Saver, 
 	s := &Saver{res: res, open: map[chunkID]*chunk{}, waiting: waitingChunks{res: res}}
 	largest := int64(1)
 	for _, v := range l.Variables {
-		a, err := newArray(w, &l, v, lengths)
+		a, err := newArray(w, &l, l.withoutDangling(v, res.Warnings), lengths)
 		if err != nil {
 			return nil, err
 		}

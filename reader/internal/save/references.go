@@ -1,0 +1,34 @@
+package save
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/zarrq/zarrq/internal/jsonx"
+	"github.com/zarrq/zarrq/reader/internal/diag"
+)
+
+// withoutDangling returns v less the CF attributes that name arrays which are not saved with it.
+func (l *Layout) withoutDangling(v Variable, warnings *diag.Warnings) Variable {
+	gone := func(name string) bool {
+		return !slices.ContainsFunc(l.Variables, func(other Variable) bool { return other.Name == name })
+	}
+	v.Attrs = maps.Clone(v.Attrs)
+	for _, attr := range [...]string{"bounds", "climatology"} {
+		if name := jsonx.String(v.Attrs[attr]); name != "" && gone(name) {
+			// Those of times change no answer, and nearly every store has them.
+			if delete(v.Attrs, attr); v.Type.ID() != arrow.TIMESTAMP {
+				warnings.Addf(diag.LeftOut, "%s, the bounds of %s, is not saved, so in the result its cells end halfway to the next", name, v.Name)
+			}
+		}
+	}
+	if listed := strings.Fields(jsonx.String(v.Attrs["coordinates"])); slices.ContainsFunc(listed, gone) {
+		if v.Attrs["coordinates"] = strings.Join(slices.DeleteFunc(listed, gone), " "); v.Attrs["coordinates"] == "" {
+			delete(v.Attrs, "coordinates")
+		}
+	}
+	return v
+}
