@@ -65,6 +65,12 @@ func TestAnEdgeThatGoesTheLongWay(t *testing.T) {
 	}
 }
 
+func TestALongitudeThatRepeatsItsFirstValue(t *testing.T) {
+	arrays := patch()
+	arrays[1].Values = []float64{0, 90, 180, 270, 360}
+	wantDoubt(t, open(t, storeOf(t, arrays...)), inRegions("v", "", box("seam", -10, 48, 10, 51)), "twice")
+}
+
 func TestAxesInOtherUnits(t *testing.T) {
 	in := func(units string) *reader.Dataset {
 		return open(t, storeOf(t, along("z", "z", []float64{1, 2}, "units", units), along("v", "z", ramp[int32](2))))

@@ -9,6 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/paulmach/orb"
 
+	"github.com/zarrq/zarrq/coords"
+	"github.com/zarrq/zarrq/internal/exact"
 	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/place"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
@@ -24,8 +26,11 @@ func (b *binder) doubtSites() {
 		b.warnings.Addf(diag.Alignment, "%s", doubt)
 	}
 	for _, pair := range m.Axes {
-		if dim := pair.Target.Name; b.query.Points != nil && pair.Target.Role() != place.Other && b.coordinate(dim) == nil {
+		switch dim, role := pair.Target.Name, pair.Target.Role(); {
+		case b.query.Points != nil && role != place.Other && b.coordinate(dim) == nil:
 			b.warnings.Addf(diag.Alignment, "dimension %q has no coordinate, so the points' column %q is taken as positions from 0, not as degrees", dim, pair.Column.Name)
+		case b.query.Points == nil && role == place.Longitude && b.coordinate(dim) != nil && goesRound(b.axes[dim].Lookup):
+			b.warnings.Addf(diag.Alignment, "the ends of %s are 360 degrees or more apart, so a region that holds them has those cells twice unless the filter leaves one out", dim)
 		}
 	}
 	if m.Lat != nil {
@@ -56,6 +61,15 @@ func (b *binder) doubtStaggered(lat string) {
 			}
 		}
 	}
+}
+
+func goesRound(lon *coords.Axis) bool {
+	if lon == nil || lon.Len() == 0 {
+		return false
+	}
+	first, _ := exact.Of(lon.Value(0))
+	last, _ := exact.Of(lon.Value(lon.Len() - 1))
+	return math.Abs(last.Float64()-first.Float64()) >= 360
 }
 
 // takesLongWay reports whether a shape has an edge such as that from 170 to -170, which is straight in the plane.
