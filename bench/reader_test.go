@@ -113,9 +113,20 @@ func BenchmarkPlan(b *testing.B) {
 func readerMaps(n int64) zarrtest.Array {
 	shape := []int64{n, 721, 1440}
 	values := make([]float32, shape[0]*shape[1]*shape[2])
-	for i := range values {
-		t, y, x := float64(i/1440/721), float64(i/1440%721), float64(i%1440)
-		values[i] = float32(math.Round((280+30*math.Sin(y/230)+4*math.Sin(x/17+t)*math.Cos(y/11)+math.Sin(x*y))*512) / 512)
+	climate, wave := make([]float64, 721*1440), make([]float64, 1440)
+	for i := range climate {
+		y, x := float64(i/1440), float64(i%1440)
+		climate[i] = 280 + 30*math.Sin(y/230) + math.Sin(x*y)
+	}
+	for row := range len(values) / 1440 {
+		t, y := row/721, row%721
+		for x := 0; y == 0 && x < len(wave); x++ {
+			wave[x] = 4 * math.Sin(float64(x)/17+float64(t))
+		}
+		strength := math.Cos(float64(y) / 11)
+		for x, w := range wave {
+			values[row*1440+x] = float32(math.Round((climate[y*1440+x]+w*strength)*512) / 512)
+		}
 	}
 	return zarrtest.Array{
 		Name: "t2m", Dims: []string{"time", "y", "x"}, Shape: shape, Chunks: []int64{1, 721, 1440}, Values: values, Codec: "blosc", BlockSize: 512 << 10,
