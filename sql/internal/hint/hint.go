@@ -218,7 +218,7 @@ func (t Table) subject(e *duck.Expr) *subject {
 func (t Table) column(field arrow.Field) *subject {
 	s := &subject{operand: filter.Col(field.Name), field: field}
 	calendar, hasCalendar := field.Metadata.GetValue("calendar")
-	usable := false
+	var usable bool
 	switch typ := field.Type.(type) {
 	case *arrow.TimestampType:
 		if s.calendar, usable = calendar, true; !hasCalendar {
