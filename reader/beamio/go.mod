@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/apache/arrow-go/v18 v18.9.0
 	github.com/apache/beam/sdks/v2 v2.78.0
-	github.com/zarrq/zarrq v0.0.0-20261225183752-6ca5b18d5370
+	github.com/zarrq/zarrq v0.0.0-20261231122102-069382cd3099
 )
 
 require (
