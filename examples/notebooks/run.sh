@@ -37,7 +37,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 # public_packages lists what a notebook may import. It leaves out zarr/cloud, whose SDKs
-# would be built again for a plugin, and reader/beamio, which is a module of its own.
+# would be built again for a plugin, and the modules reader/beamio and sql.
 public_packages() {
   go -C "$root" list -find -f '{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}' ./... |
     grep -Ev "/internal(/|$)|^$module/(bench|docs|examples|zarr/cloud)(/|$)"
@@ -115,10 +115,11 @@ install_kernel() {
   echo "Installed the kernel \"Go (zarrq)\" in $data/kernels/zarrq"
 }
 
-# write_import_check FILE makes a notebook that imports every public package.
+# write_import_check FILE makes a notebook that imports the public packages, but for the
+# two that export only functions and would build Parquet again.
 write_import_check() {
   local imports
-  imports=$(public_packages | sed 's/.*/\\"&\\"\\n/' | tr -d '\n')
+  imports=$(public_packages | grep -Ev '/(placefile|parquetrefs)$' | sed 's/.*/\\"&\\"\\n/' | tr -d '\n')
   cat >"$1" <<EOF
 {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [
   {"cell_type": "code", "execution_count": null, "metadata": {}, "outputs": [], "source": "import (\\n$imports)"}
