@@ -35,7 +35,7 @@ type Task struct {
 	// arena is a stack of selections: each operation appends its result, and keep drops what lies between.
 	arena            []runs.Run
 	local, pass, may []runs.Run
-	segs             []vec.Segment
+	segs, repeats    []vec.Segment
 	pos, origin      []int64
 	key              []byte
 	sources          []*plan.Source

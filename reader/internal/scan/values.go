@@ -52,14 +52,20 @@ func (t *Task) repeatAxis(o *plan.Operand, sel Selection) (vec.Vector, error) {
 	if axis.IsPositions {
 		return positions[int64](t, vec.Int64, axis.Dim, sel), nil
 	}
-	t.segs = t.segs[:0]
+	t.segs, t.repeats = t.segs[:0], t.repeats[:0]
+	// A block of lines that is like the one before, as at each time step of a chunk, is copied whole.
+	var model vec.Segment
+	var modelLines int
 	t.cut(sel, t.Layout.Fastest(axis.Dim), true, func(s *Stretch) {
-		seg := vec.Segment{Row: s.Row, Len: s.Len, At: t.Layout.Rank(axis.Dim, s.Pos[axis.Dim]), Step: s.Step}
-		if s.Across == axis.Dim {
-			t.segs = vec.AppendLines(t.segs, seg, s.Lines, 1)
-		} else {
-			t.segs = vec.AppendLines(t.segs, seg, s.Lines, 0)
+		seg, stride := vec.Segment{Row: s.Row, Len: s.Len, At: t.Layout.Rank(axis.Dim, s.Pos[axis.Dim]), Step: s.Step}, 0
+		if s.Lines > 1 && s.Lines == modelLines && seg.At == model.At && seg.Len == model.Len {
+			t.repeats = append(t.repeats, vec.Segment{Row: s.Row, Len: s.Lines * s.Len, At: model.Row, Step: 1})
+			return
 		}
+		if s.Across == axis.Dim {
+			stride = 1
+		}
+		t.segs, model, modelLines = vec.AppendLines(t.segs, seg, s.Lines, stride), seg, s.Lines
 	})
 	v := vec.New(t.Scan.Options.Allocator, o.Type.Kind, runs.Count(sel))
 	// Along a long axis, values are worked out only for the ranks that neighbouring segments span.
@@ -83,6 +89,7 @@ func (t *Task) repeatAxis(o *plan.Operand, sel Selection) (vec.Vector, error) {
 		vec.Gather(&v, &values, segs[:n])
 		segs = segs[n:]
 	}
+	vec.Gather(&v, &v, t.repeats)
 	return v, nil
 }
 
