@@ -54,8 +54,8 @@ func arrange(columns []*reader.Column) (*arrangement, error) {
 	if len(measures) == 1 {
 		r.kind, r.a, r.values = alongRows, rowNumbers(rows), measures
 	} else if !r.asMap(measures) && !r.byOneKey(measures) && !r.byTwoKeys(measures) {
-		return nil, unplottable("the result varies in %s, but lines take one key, or two of which one has few values, and a heat map "+
-			"takes two keys and one value; select fewer values or, if keys repeat, filter on the other dimensions or aggregate over them", names(measures))
+		return nil, unplottable("the result varies in %s; select one value, and filter or aggregate until one or two keys are left "+
+			"(lines take one key, or two of which one has few values, and a heat map takes two keys and one value)", names(measures))
 	}
 	return r, nil
 }

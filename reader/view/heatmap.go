@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"image"
 	"math"
 
@@ -89,9 +90,16 @@ func newBands(m *measure) *bands {
 		}
 		if below == 0 { // the only key
 			lo, hi := widened(key, key, 0)
-			below, above = hi-lo, hi-lo
+			below, above = cmp.Or(m.spacing.steps[key][0], hi-lo), cmp.Or(m.spacing.steps[key][1], hi-lo)
 		}
-		b.edges = append(b.edges, [2]float64{key - below/2, key + above/2})
+		sides := [2]float64{below, above}
+		for side, step := range m.spacing.steps[key] {
+			// The store's axis shows a hole that the keys alone do not.
+			if next := gap(i - 1 + side); step > 0 && (next == 0 || next > m.spacing.limit(key, side)) {
+				sides[side] = min(sides[side], step)
+			}
+		}
+		b.edges = append(b.edges, [2]float64{key - sides[0]/2, key + sides[1]/2})
 	}
 	b.lo, b.hi = widened(b.edges[0][0], b.edges[n-1][1], 0)
 	return b

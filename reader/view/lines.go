@@ -23,11 +23,25 @@ var lineColours = [...]color.Color{
 // lineDashes tell lines apart once the colours are used up.
 var lineDashes = [...][]vg.Length{nil, {7 * pixel, 4 * pixel}, {2 * pixel, 3 * pixel}}
 
+// dotShapes do what the dashes do, where dots stand alone.
+var dotShapes = [len(lineDashes)]draw.GlyphDrawer{draw.CircleGlyph{}, draw.SquareGlyph{}, draw.PyramidGlyph{}}
+
 // mostSeries is the number of line styles.
 const mostSeries = len(lineColours) * len(lineDashes)
 
-func lineStyle(i int) draw.LineStyle {
-	return draw.LineStyle{Color: lineColours[i%len(lineColours)], Dashes: lineDashes[i/len(lineColours)], Width: 1.5 * pixel}
+// newLine returns the line of y over some rows, in style number i.
+func newLine(name string, x, y *measure, order []int, isHole func(from, to float64) bool, i int) *line {
+	colour, round := lineColours[i%len(lineColours)], i/len(lineColours)
+	l := &line{name: name, x: x, y: y, order: order, isHole: isHole, apart: x.isCategory()}
+	l.style = draw.LineStyle{Color: colour, Dashes: lineDashes[round], Width: 1.5 * pixel}
+	l.dot = draw.GlyphStyle{Color: colour, Radius: 2.5 * pixel, Shape: dotShapes[0]}
+	if len(order) > dottedRows {
+		l.dot.Radius = 1.5 * pixel
+	}
+	if l.apart {
+		l.dot.Radius, l.dot.Shape = 1.6*l.dot.Radius, dotShapes[round]
+	}
+	return l
 }
 
 // dottedRows is the most rows for which a line also gets a dot at each.
@@ -39,16 +53,22 @@ func (c *config) lines(x *measure, values []*measure, fixed []*reader.Column) (*
 		return nil, unplottable("%d lines are too many to tell apart; select at most %d values", len(values), len(lineColours))
 	}
 	order := orderBy(x)
+	isHole := x.holes()
 	var panels [][]*line
 	for i, m := range values {
-		l := &line{name: m.name, x: x, y: m, order: order, style: lineStyle(i)}
-		at := slices.IndexFunc(panels, func(p []*line) bool { return m.isAmount() && m.units == p[0].y.units })
+		l := newLine(m.name, x, m, order, isHole, i)
+		at := slices.IndexFunc(panels, func(p []*line) bool { return sharesAxis(m, p[0].y) })
 		if at < 0 {
 			at, panels = len(panels), append(panels, nil)
 		}
 		panels[at] = append(panels[at], l)
 	}
 	return c.drawPanels(panels, nil, c.heading(values, fixed), "line plot along "+x.name)
+}
+
+// sharesAxis reports whether two values have the same units or, if they have none, sizes that are alike.
+func sharesAxis(a, b *measure) bool {
+	return a.isAmount() && a.units == b.units && (a.units != "" || max(a.magnitude(), b.magnitude()) <= 20*min(a.magnitude(), b.magnitude()))
 }
 
 // series plots a line along x for each value of key, in a panel for each of values.
@@ -62,11 +82,11 @@ func (c *config) series(x, key *measure, values []*measure, fixed []*reader.Colu
 			orders[at] = append(orders[at], row)
 		}
 	}
-	panels := make([][]*line, len(values))
+	panels, isHole := make([][]*line, len(values)), x.holes()
 	for i, m := range values {
 		for at, order := range orders {
 			if len(order) > 0 {
-				panels[i] = append(panels[i], &line{name: textAt(key.column, order[0]), x: x, y: m, order: order, style: lineStyle(at)})
+				panels[i] = append(panels[i], newLine(textAt(key.column, order[0]), x, m, order, isHole, at))
 			}
 		}
 	}
@@ -143,8 +163,12 @@ func (c *config) linePanel(lines []*line, size vg.Point) *plot.Plot {
 	var values []*measure
 	for _, l := range lines {
 		if p.Add(l); !slices.Contains(values, l.y) {
-			least, greatest := l.y.extent()
-			lo, hi, values = min(lo, least), max(hi, greatest), append(values, l.y)
+			values = append(values, l.y)
+		}
+		for _, row := range l.order { // a row with no key is not drawn
+			if v := l.y.values[row]; !math.IsNaN(v) {
+				lo, hi = min(lo, v), max(hi, v)
+			}
 		}
 	}
 	lo, hi = widened(lo, hi, 0.05)
@@ -184,22 +208,21 @@ func drawGuides(c draw.Canvas, p *plot.Plot) {
 // sharp moves a thin line to the middle of a pixel.
 func sharp(at vg.Length) vg.Length { return vg.Length(math.Floor(float64(at/pixel))+0.5) * pixel }
 
-// A line is one value against the key. It breaks where the value is missing.
+// A line is one value against the key. It breaks where the value is missing, and at a hole in the keys.
 type line struct {
-	name  string
-	x, y  *measure
-	order []int // the rows that have a key, by key
-	style draw.LineStyle
+	name   string
+	x, y   *measure
+	order  []int // the rows that have a key, by key
+	style  draw.LineStyle
+	dot    draw.GlyphStyle
+	isHole func(from, to float64) bool
+	apart  bool // it is only dots, as nothing lies between two keys
 }
 
 // Plot implements plot.Plotter.
 func (l *line) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
-	dot := draw.GlyphStyle{Color: l.style.Color, Radius: 2.5 * pixel, Shape: draw.CircleGlyph{}}
 	dotted := len(l.order) <= dottedRows
-	if !dotted {
-		dot.Radius = 1.5 * pixel
-	}
 	var run []vg.Point
 	// drawn spares the pixels that hold many short runs from being drawn for each.
 	drawn := make(map[[4]int]bool)
@@ -213,15 +236,17 @@ func (l *line) Plot(c draw.Canvas, p *plot.Plot) {
 			drawn[key] = true
 			c.StrokeLines(l.style, c.ClipLinesXY(run)...)
 			for i := 0; i < len(run) && (dotted || len(run) == 1); i++ {
-				c.DrawGlyph(dot, run[i])
+				c.DrawGlyph(l.dot, run[i])
 			}
 		}
 		run = run[:0]
 	}
-	for _, row := range l.order {
-		if v := l.y.values[row]; math.IsNaN(v) {
+	for i, row := range l.order {
+		v := l.y.values[row]
+		if math.IsNaN(v) || l.apart || i > 0 && l.isHole(l.x.values[l.order[i-1]], l.x.values[row]) {
 			flush()
-		} else {
+		}
+		if !math.IsNaN(v) {
 			// Far outside the range the slope makes no difference, but overflow would.
 			const far = 1e6 * pixel
 			run = extend(run, vg.Point{X: toX(l.x.values[row]), Y: min(max(toY(v), -far), far)})
@@ -244,5 +269,9 @@ func extend(run []vg.Point, next vg.Point) []vg.Point {
 
 // Thumbnail implements plot.Thumbnailer, for the legend.
 func (l *line) Thumbnail(c *draw.Canvas) {
-	c.StrokeLine2(l.style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
+	if l.apart {
+		c.DrawGlyphNoClip(l.dot, c.Center())
+	} else {
+		c.StrokeLine2(l.style, c.Min.X, c.Center().Y, c.Max.X, c.Center().Y)
+	}
 }

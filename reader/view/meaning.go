@@ -65,14 +65,22 @@ func (m *measure) joinAcrossSeam() {
 	if seam := sorted[0] + turn - sorted[len(sorted)-1]; seam <= 0 || widest < max(1.5*seam, 5) { // the gaps in a global mesh are chance
 		return
 	}
-	m.sorted = nil
-	for i, v := range m.values {
+	moved := func(v float64) float64 {
 		if east > turn/2 && v >= east {
-			m.values[i] -= turn
+			return v - turn
 		} else if east <= turn/2 && v < east {
-			m.values[i] += turn
+			return v + turn
 		}
+		return v
 	}
+	for i, v := range m.values {
+		m.values[i] = moved(v)
+	}
+	steps := make(map[float64][2]float64, len(m.spacing.steps))
+	for key, step := range m.spacing.steps {
+		steps[moved(key)] = step
+	}
+	m.sorted, m.spacing.steps = nil, steps
 }
 
 // isHorizontal reports whether m is an axis of a map or an image.

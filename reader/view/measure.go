@@ -29,6 +29,8 @@ type measure struct {
 	formula string
 	// site says that it tells points or regions apart.
 	site bool
+	// spacing is known only for the values of a dimension.
+	spacing spacing
 
 	// labels is set for text and bools. Values index it.
 	labels []string
@@ -211,7 +213,7 @@ func (m *measure) setLabels(c *reader.Column, texts []string) {
 		}
 	}
 	season := func(label string) int { return slices.Index(calendar.Seasons[:], label) }
-	if !slices.ContainsFunc(m.labels, func(label string) bool { return season(label) < 0 }) {
+	if areSeasons(m.labels) {
 		slices.SortFunc(m.labels, func(a, b string) int { return season(a) - season(b) })
 		for i, label := range m.labels {
 			number[label] = i
@@ -254,6 +256,12 @@ func (m *measure) extent() (lo, hi float64) {
 	return lo, hi
 }
 
+// magnitude returns the greatest absolute value, or 0 if there is none.
+func (m *measure) magnitude() float64 {
+	lo, hi := m.extent()
+	return max(-lo, hi, 0)
+}
+
 func (m *measure) present() (n int) {
 	for _, v := range m.values {
 		if !math.IsNaN(v) {
@@ -273,6 +281,15 @@ func (m *measure) isMonotonic() bool {
 }
 
 func (m *measure) isAmount() bool { return m.labels == nil && m.clock == nil }
+
+// isCategory reports whether m names things that follow no order of their own, as sites do and seasons do not.
+func (m *measure) isCategory() bool {
+	return m.labels != nil && !areSeasons(m.labels) || m.site && !strings.Contains(m.name, ".")
+}
+
+func areSeasons(labels []string) bool {
+	return !slices.ContainsFunc(labels, func(label string) bool { return !slices.Contains(calendar.Seasons[:], label) })
+}
 
 func (m *measure) label() string { return withUnits(m.name, m.units) }
 

@@ -92,7 +92,8 @@ func unplottable(format string, args ...any) error { return plotError(fmt.Sprint
 //     a grid. If the two keys of a curved grid come first, its cells get their shapes.
 //   - If the first never repeats a value, it is the horizontal axis, and each
 //     later column of numbers is a line. Lines with other units get a panel of
-//     their own. A single column is drawn against the row number.
+//     their own. Points, regions and texts get a dot each, and no line joins
+//     them. A single column is drawn against the row number.
 //   - Otherwise there must be two keys, which never repeat as a pair. If one has
 //     up to 21 points, regions or texts, or up to 7 numbers beside a longer axis,
 //     each gets a line, and each value a panel. Columns that only describe a key are left out.
@@ -206,7 +207,9 @@ func (c *config) heading(values []*measure, fixed []*reader.Column) string {
 	}
 	parts := []string{names(values)}
 	if long := values[0].attrs["long_name"]; long != "" && len(values) == 1 {
-		parts[0] = long
+		if parts[0] = long; values[0].formula != "" { // a deviation is no temperature
+			parts[0] += ": " + values[0].formula
+		}
 	}
 	for _, column := range fixed {
 		parts = append(parts, fixedText(column))

@@ -68,21 +68,42 @@ func TestHeatMapOrientation(t *testing.T) {
 	}
 }
 
+// isBlueAt reports whether a column of pixels holds the blue of the first line.
+func isBlueAt(p *view.Picture, x int) bool {
+	img := decode(p)
+	for y := range img.Bounds().Dy() {
+		if r, _, b, _ := img.At(x, y).RGBA(); b > r+0x4000 {
+			return true
+		}
+	}
+	return false
+}
+
 func TestALineBreaksAtMissingValues(t *testing.T) {
-	// inked reports whether the middle column of pixels holds the line's blue.
 	inked := func(missing []bool) bool {
 		v := column("v", []int32{0, 1, 2, 3, 4})
 		v.Missing = missing
-		img := decode(must(view.Plot(table(column("x", []int8{4, 0, 2, 1, 3}), v), small)))
-		for y := range img.Bounds().Dy() {
-			if r, _, b, _ := img.At(200, y).RGBA(); b > r+0x4000 {
-				return true
-			}
-		}
-		return false
+		return isBlueAt(must(view.Plot(table(column("x", []int8{4, 0, 2, 1, 3}), v), small)), 200)
 	}
 	if !inked(nil) || inked([]bool{2: true, 4: false}) {
 		t.Error("the line must cross the middle, unless the value there is missing")
+	}
+}
+
+func TestNoLineJoinsCategories(t *testing.T) {
+	for _, c := range []struct {
+		key    *reader.Column
+		joined bool
+	}{
+		{column("x", []int8{0, 1}), true},
+		{column("point.depth", []int8{0, 1}), true},
+		{column("season", []string{"DJF", "MAM"}), true},
+		{column("point", []int8{0, 1}), false},
+		{column("town", []string{"a", "b"}), false},
+	} {
+		if got := isBlueAt(must(view.Plot(table(c.key, column("v", []int32{3, 4})), small)), 200); got != c.joined {
+			t.Errorf("%s: joined is %v", c.key.Name, got)
+		}
 	}
 }
 

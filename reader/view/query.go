@@ -9,6 +9,7 @@ import (
 
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/expr/syntax"
 	"github.com/zarrq/zarrq/reader"
 )
 
@@ -16,7 +17,10 @@ import (
 // row number, because it varies along more dimensions than a plot has.
 const WarnRowNumbers = "row-numbers"
 
-// titledCells is the most cells for which a dimension is read only to name it in the title.
+// WarnNoValues is the code of the warning that a value is null in every row, and so leaves its plot blank.
+const WarnNoValues = "no-values"
+
+// titledCells is the most cells for which a dimension is read only to name it in the title, or for its spacing.
 const titledCells = 4 << 20
 
 // PlotQuery runs a query and draws its result, which must fit the memory budget.
@@ -50,17 +54,27 @@ func PlotQuery(ctx context.Context, ds *reader.Dataset, q reader.Query, opts ...
 	}
 	if err != nil && table != nil && table.Len() == 0 && len(table.Warnings) > 0 {
 		return nil, fmt.Errorf("%w: %s", err, table.Warnings[0].Message)
+	} else if err != nil && table != nil && q.Regions.Len() > 1 && !plan.HasAggregates() {
+		return nil, fmt.Errorf("%w; where regions overlap a cell repeats, so filter on region or select the latitude and longitude beside an aggregate", err)
 	} else if err != nil {
 		return nil, err
 	}
 	for _, value := range r.values {
-		value.formula = formulaOf(q, value.name)
+		if it, ok := itemOf(q, value.name); ok && it.Node.Form != syntax.Column {
+			value.formula = it.Text
+		}
 	}
+	k.findSpacings(ctx, plan, r)
 	picture, err := c.draw(r)
 	if err != nil {
 		return nil, err
 	}
 	picture.stats, picture.warnings = table.Stats, table.Warnings
+	for _, value := range r.values {
+		if value.present() == 0 {
+			picture.warnings = append(picture.warnings, reader.Warning{Code: WarnNoValues, Message: fmt.Sprintf("%q is null in every row, so its plot is blank", value.name)})
+		}
+	}
 	if r.kind == alongRows && len(k.varying) > 2 {
 		picture.warnings = append(picture.warnings, reader.Warning{Code: WarnRowNumbers, Message: fmt.Sprintf(
 			"%q is plotted against the row number, as it varies in %s; for a map or a series, filter or aggregate until two are left",
@@ -91,10 +105,10 @@ func newKeyed(ds *reader.Dataset, q reader.Query, plan *reader.Plan) *keyed {
 }
 
 func (k *keyed) findKeys(ctx context.Context, plan *reader.Plan) {
-	if k.query.OrderBy != "" {
+	dims, lengths := plan.Extent()
+	if k.query.OrderBy != "" && plan.HasAggregates() {
 		return
 	}
-	dims, lengths := plan.Extent()
 	if plan.HasAggregates() {
 		// Groups by 2-D latitude and longitude are cells, whose shapes follow from their neighbours.
 		if places, on := k.findPlaces(ctx, k.asked, dims); len(on) == 2 && k.query.Limit == 0 && !k.asksForAny(on) && k.add(ctx, on...) {
@@ -109,6 +123,9 @@ func (k *keyed) findKeys(ctx context.Context, plan *reader.Plan) {
 		} else {
 			k.varying = append(k.varying, dim)
 		}
+	}
+	if k.query.OrderBy != "" {
+		k.varying = nil
 	}
 	k.splitRegions(ctx)
 	if len(k.varying) > 2 || !k.add(ctx, k.varying...) {
@@ -243,12 +260,11 @@ func (k *keyed) arrange(t *reader.Table) (*arrangement, error) {
 	keys := slices.Concat(k.fixed, k.varying, k.sites, k.places)
 	values := slices.DeleteFunc(slices.Clone(k.asked), func(name string) bool { return slices.Contains(keys, name) })
 	asked, err := arrange(pick(k.asked))
-	if len(values) == 0 || len(k.varying) == 0 || len(k.varying) > 2 {
-		return asked, err
-	}
-	if err == nil && k.places == nil && k.hasOwnKeys(asked) {
+	if err == nil {
 		asked.fixed = append(asked.fixed, pick(slices.DeleteFunc(slices.Clone(k.fixed), func(dim string) bool { return slices.Contains(k.asked, dim) }))...)
-		return asked, nil
+	}
+	if len(values) == 0 || len(k.varying) == 0 || len(k.varying) > 2 || err == nil && k.places == nil && k.hasOwnKeys(asked) {
+		return asked, err
 	}
 	found, foundErr := arrange(pick(slices.Concat(keys, values)))
 	if foundErr != nil && err == nil && asked.kind != alongRows {
@@ -272,15 +288,34 @@ func (k *keyed) hasOwnKeys(r *arrangement) bool {
 	}
 }
 
-// formulaOf returns the expression that a query selects under a name, or "".
-func formulaOf(q reader.Query, name string) string {
+// findSpacings finds that of each key which is a dimension.
+func (k *keyed) findSpacings(ctx context.Context, plan *reader.Plan, r *arrangement) {
+	dims, lengths := plan.Extent()
+	for _, key := range [...]*measure{r.a, r.b} {
+		if key == nil || key.column == nil {
+			continue
+		}
+		name, plain := key.name, true
+		if it, ok := itemOf(k.query, name); ok {
+			name, plain = it.Node.Name()
+		}
+		if d := slices.Index(dims, name); plain && d >= 0 {
+			key.findSpacing(ctx, k.ds, name, lengths[d])
+		} else if plain && k.query.Points.IsZero() { // a track skips what it likes
+			key.findSpacing(ctx, k.ds, name, 0)
+		}
+	}
+}
+
+// itemOf returns the item that a query selects under a name.
+func itemOf(q reader.Query, name string) (expr.Item, bool) {
 	for _, list := range q.Select {
 		items, _ := expr.ParseSelect(list) // the name of an array need not parse
 		for _, it := range items {
-			if _, plain := it.Node.Name(); !plain && (it.Alias == name || it.Text == name) {
-				return it.Text
+			if it.Alias == name || it.Alias == "" && it.Text == name {
+				return it, true
 			}
 		}
 	}
-	return ""
+	return expr.Item{}, false
 }

@@ -86,11 +86,32 @@ func TestWhatAQueryBecomes(t *testing.T) {
 	}
 	sorted := ask("t2m", day)
 	sorted.OrderBy = "t2m"
-	if p := must(view.PlotQuery(t.Context(), ds, sorted, small)); p.String() != "t2m: line plot along row" || len(p.Warnings()) > 0 {
+	if p := must(view.PlotQuery(t.Context(), ds, sorted, small)); p.String() != "t2m, time = 2020-01-15: line plot along row" || len(p.Warnings()) > 0 {
 		t.Errorf("an order gives %v", p)
 	}
 	if _, err := view.PlotQuery(t.Context(), ds, ask("time, lat, lon, t2m", ""), small); !errors.Is(err, reader.ErrQuery) {
 		t.Errorf("three keys give %v", err)
+	}
+}
+
+func TestALineBreaksWhereTheFilterDropsRows(t *testing.T) {
+	for where, joined := range map[string]bool{
+		"index(time) % 24 = 0":                               true,
+		"index(time) < 10 OR index(time) > 61":               false,
+		"index(time) % 24 = 0 AND day(time) + t2m * 0 != 16": false,
+	} {
+		for _, selected := range []string{"t2m", "time AS t, t2m"} {
+			if got := isBlueAt(must(view.PlotQuery(t.Context(), grids(t), ask(selected, "lat = 10 AND lon = 0 AND ("+where+")"), small)), 180); got != joined {
+				t.Errorf("%s where %s: joined is %v", selected, where, got)
+			}
+		}
+	}
+}
+
+func TestABlankPlotSaysWhy(t *testing.T) {
+	p := must(view.PlotQuery(t.Context(), grids(t), ask("t2m / 0 AS v", "lat = 10 AND lon = 0"), small))
+	if w := p.Warnings(); len(w) != 1 || w[0].Code != view.WarnNoValues {
+		t.Errorf("got %v", w)
 	}
 }
 
@@ -115,6 +136,12 @@ func TestPointsAndRegions(t *testing.T) {
 		if p, err := view.PlotQuery(t.Context(), grids(t), q, small); err != nil || p.String() != want {
 			t.Errorf("got %v, %v; want %s", p, err, want)
 		}
+	}
+
+	box := `{"type": "Polygon", "coordinates": [[[-5, 5], [15, 5], [15, 35], [-5, 35], [-5, 5]]]}`
+	cells.Regions = must(geojson.Regions(features(box, box)))
+	if _, err := view.PlotQuery(t.Context(), grids(t), cells, small); !errors.Is(err, reader.ErrQuery) || !strings.Contains(err.Error(), "regions overlap") {
+		t.Errorf("regions that overlap give %v", err)
 	}
 }
 
