@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/location"
+	"github.com/zarrq/zarrq/internal/remote"
 	"github.com/zarrq/zarrq/zarr/internal/staging"
 )
 
@@ -79,7 +80,7 @@ func createAtURL(ctx context.Context, url string, opts CreateOptions) (destinati
 	case opts.Opener == nil:
 		return nil, fmt.Errorf("%w without CreateOptions.Opener", ErrScheme)
 	}
-	store, err := opts.Opener(ctx, url)
+	store, err := opts.Opener(remote.ForWriting(ctx), url)
 	if err != nil {
 		return nil, err
 	}

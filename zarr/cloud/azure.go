@@ -96,7 +96,7 @@ func azureClient(ctx context.Context, name string, query url.Values, c config) (
 	case key != "":
 		shared, err := container.NewSharedKeyCredential(where.AccountName, key)
 		if err != nil {
-			return nil, noCredentials(err)
+			return nil, c.noCredentials(err)
 		}
 		return container.NewClientWithSharedKeyCredential(address, shared, opts)
 	}
@@ -105,7 +105,7 @@ func azureClient(ctx context.Context, name string, query url.Values, c config) (
 		_, err = identity.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{"https://storage.azure.com/.default"}})
 	}
 	if err != nil {
-		return nil, noCredentials(err)
+		return nil, c.noCredentials(err)
 	}
 	return container.NewClient(address, identity, opts)
 }

@@ -37,7 +37,7 @@ func dialGCS(ctx context.Context, name string, query url.Values, c config) (serv
 	if !c.anonymous && os.Getenv("STORAGE_EMULATOR_HOST") == "" {
 		tokens, err := googleTokens(ctx, c)
 		if err != nil {
-			return nil, noCredentials(err)
+			return nil, c.noCredentials(err)
 		}
 		client.Transport = &oauth2.Transport{Source: tokens, Base: client.Transport}
 	}

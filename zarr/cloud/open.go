@@ -22,9 +22,16 @@ import (
 // ErrNoCredentials means that the service's SDK found no credentials that work.
 var ErrNoCredentials = errors.New("no usable credentials")
 
-func noCredentials(cause error) error {
-	return fmt.Errorf("%w; if the bucket is public, use cloud.WithAnonymous: %w",
-		ErrNoCredentials, remote.Scrub(cause))
+func (c config) noCredentials(cause error) error {
+	return fmt.Errorf("%w%s: %w", ErrNoCredentials, c.publicHint(), remote.Scrub(cause))
+}
+
+// publicHint follows a refusal that reading without credentials may avoid.
+func (c config) publicHint() string {
+	if c.anonymous || c.writes {
+		return ""
+	}
+	return "; if the bucket is public, use cloud.WithAnonymous"
 }
 
 // An Option changes how a bucket is reached.
@@ -73,7 +80,7 @@ func Opener(opts ...Option) func(context.Context, string) (zarr.Store, error) {
 
 type opener struct {
 	config  config
-	buckets sync.Map // scheme, name and query to service
+	buckets sync.Map // scheme, name, query and purpose to service
 }
 
 func (o *opener) open(ctx context.Context, loc string) (zarr.Store, error) {
@@ -109,9 +116,9 @@ func (o *opener) open(ctx context.Context, loc string) (zarr.Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	c.anonymous = c.anonymous || anonymous
+	c.anonymous, c.writes = c.anonymous || anonymous, remote.IsForWriting(ctx)
 
-	id := [3]string{u.Scheme, u.Host, u.RawQuery}
+	id := [...]any{u.Scheme, u.Host, u.RawQuery, c.writes}
 	bucket, ok := o.buckets.Load(id)
 	if !ok {
 		if bucket, err = dial(ctx, u.Host, query, c); err != nil {

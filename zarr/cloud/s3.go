@@ -49,7 +49,7 @@ func dialS3(ctx context.Context, name string, query url.Values, c config) (servi
 	}
 	if !c.anonymous {
 		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-			return nil, noCredentials(err)
+			return nil, c.noCredentials(err)
 		}
 	}
 

@@ -190,8 +190,8 @@ func (s *store) fail(key string, err error) error {
 	case status.Status == http.StatusNotFound:
 		err = fmt.Errorf("no such bucket, or none that may be read (%w)", err)
 	}
-	if denied && status.Code != "InvalidObjectState" && !s.anonymous {
-		err = fmt.Errorf("%w; if the bucket is public, try cloud.WithAnonymous", err)
+	if denied && status.Code != "InvalidObjectState" {
+		err = fmt.Errorf("%w%s", err, s.publicHint())
 	}
 	return fmt.Errorf("%s%s: %w", s.name, key, err)
 }

@@ -44,6 +44,9 @@ func (b *s3Bucket) remove(ctx context.Context, name string) error {
 func (b *gcsBucket) uploader(ctx context.Context) (uploader, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.config.writes {
+		return b, nil
+	}
 	if b.writable == nil {
 		c := b.config
 		c.writes = true

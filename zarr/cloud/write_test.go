@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrq/zarrq/internal/memstore"
 	"github.com/zarrq/zarrq/zarr"
+	"github.com/zarrq/zarrq/zarr/cloud"
 	"github.com/zarrq/zarrq/zarr/cloud/internal/cloudtest"
 )
 
@@ -68,5 +69,16 @@ func TestPutMeetsRefusals(t *testing.T) {
 		if err := store.(zarr.WritableStore).Put(t.Context(), "k", []byte("ours")); !errors.Is(err, c.want) || len(c.statuses) > 0 {
 			t.Errorf("%s: got %v with %d answers left, want %v", name, err, len(c.statuses), c.want)
 		}
+	}
+}
+
+func TestAFailedWriteDoesNotAdviseAnonymousAccess(t *testing.T) {
+	opener := cloud.Opener(offline(func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusForbidden, "InvalidAccessKeyId") }))
+	for _, reason := range []string{"no usable credentials", "InvalidAccessKeyId"} {
+		_, err := zarr.Create(t.Context(), "s3://data/new.zarr?endpoint=http://127.0.0.1", zarr.CreateOptions{Opener: opener})
+		if err == nil || !strings.Contains(err.Error(), reason) || strings.Contains(err.Error(), "WithAnonymous") {
+			t.Errorf("got %v, want %q and no advice", err, reason)
+		}
+		cloudtest.SetAWSKeys(t)
 	}
 }
