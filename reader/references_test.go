@@ -79,6 +79,23 @@ func TestOpenRecognisesReferences(t *testing.T) {
 	}
 }
 
+func TestASaveSparesTheTargetsOfReferences(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(open(t, storeOf(t, along("v", "x", []int8{1, 2}))).Save(t.Context(), reader.Query{}, "source.zarr", reader.SaveOptions{}))
+	set := fmt.Sprintf(`{"version": 1, "refs": {"v/zarr.json": %q, "v/c/0": ["source.zarr/v/c/0"]}}`, must(os.ReadFile("source.zarr/v/zarr.json")))
+	if err := os.WriteFile("refs.json", []byte(set), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	ds, q, replace := openPath(t, "refs.json"), query("x, sum(v) AS s", ""), reader.SaveOptions{Overwrite: true}
+	for range 2 { // the second time its chunk is cached
+		_, err := ds.Save(t.Context(), q, "source.zarr", replace)
+		wantError(t, err, zarr.ErrProtected, "what the query reads")
+		wantError(t, err, reader.ErrQuery, "source.zarr")
+		must(ds.Save(t.Context(), q, "other.zarr", replace))
+		wantRows(t, ds, query("v", ""), "1; 2")
+	}
+}
+
 func TestWrongOptionsForReferences(t *testing.T) {
 	for loc, opt := range map[string]reader.Option{
 		"rain-v2.icechunk": reader.WithAt("withdrawn"), "rain.json": reader.WithAt("main"), "rain.parquet": reader.WithAt("main"),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/guard"
+	"github.com/zarrq/zarrq/internal/location"
 	"github.com/zarrq/zarrq/reader/internal/budget"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/op"
@@ -47,15 +48,18 @@ type Saved struct {
 // no row is missing, in each variable that has all the dimensions. OrderBy, Limit and Partition are refused.
 //
 // A location that must not be written gives an [ErrQuery] that is also the error of [zarr.Create], such as zarr.ErrExists.
-func (ds *Dataset) Save(ctx context.Context, q Query, location string, opts SaveOptions) (*Saved, error) {
-	if location == "" {
+func (ds *Dataset) Save(ctx context.Context, q Query, loc string, opts SaveOptions) (*Saved, error) {
+	if loc == "" {
 		return nil, diag.Queryf("name the folder or the URL to save to")
 	}
 	if opts.Opener == nil {
 		opts.Opener = ds.config.opener
 	}
+	if folder, local := location.LocalPath(loc); local && opts.Overwrite {
+		ctx = location.WithReplaced(ctx, folder)
+	}
 	return ds.save(ctx, q, opts, func(ctx context.Context) (*zarr.Writer, error) {
-		return zarr.Create(ctx, location, zarr.CreateOptions{Overwrite: opts.Overwrite, Protected: ds.readLocations(), Opener: opts.Opener})
+		return zarr.Create(ctx, loc, zarr.CreateOptions{Overwrite: opts.Overwrite, Protected: ds.readLocations(), Opener: opts.Opener})
 	})
 }
 
@@ -84,7 +88,7 @@ func (ds *Dataset) readLocations() []string {
 func (ds *Dataset) save(ctx context.Context, q Query, opts SaveOptions, create func(context.Context) (*zarr.Writer, error)) (*Saved, error) {
 	r, err := ds.planArrays(ctx, q)
 	if err != nil {
-		return nil, err
+		return nil, refusal(err)
 	}
 	defer r.end()
 	// These are checked again later, but groups may take long to come.
@@ -107,7 +111,7 @@ func (ds *Dataset) save(ctx context.Context, q Query, opts SaveOptions, create f
 		return err
 	})
 	if err != nil {
-		return nil, errors.Join(ds.env.ClosedOr(err), w.Abort())
+		return nil, errors.Join(ds.env.ClosedOr(refusal(err)), w.Abort())
 	}
 	if err := w.Commit(r.ctx); err != nil {
 		return nil, ds.env.ClosedOr(refusal(err))
@@ -175,11 +179,11 @@ func refusal(err error) error {
 	return err
 }
 
-// A saveError names the options of this package in place of those of package zarr.
+// A saveError speaks of this package's options and query in place of those of package zarr.
 type saveError struct{ error }
 
 func (e saveError) Error() string {
-	return strings.ReplaceAll(e.error.Error(), "CreateOptions.", "SaveOptions.")
+	return strings.NewReplacer("CreateOptions.", "SaveOptions.", zarr.ErrProtected.Error(), "it is, holds or lies in what the query reads").Replace(e.error.Error())
 }
 
 func (e saveError) Unwrap() error { return e.error }

@@ -103,6 +103,14 @@ func TestSetsThatAreRefused(t *testing.T) {
 	}
 }
 
+func TestImpliedGroupsCountTowardsTheLimit(t *testing.T) {
+	key := "{{i}}/" + strings.Repeat(strings.Repeat("a", 19)+"/", 198) + ".zattrs"
+	_, err := openText(t, "refs.json", `{"refs": {".zgroup": "{}"}, "gen": [{"key": "`+key+`", "url": "u", "dimensions": {"i": {"stop": 1000}}}]}`)
+	if !errors.Is(err, zarr.ErrTooLarge) {
+		t.Error(err)
+	}
+}
+
 func TestCompressionAndEncodings(t *testing.T) {
 	// The padding makes it several pieces long.
 	text := `{".zgroup": "{}",` + strings.Repeat(" ", 2*localPiece) + `"é": ["d1", 1, 2]}`

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zarrq/zarrq/internal/location"
 	"github.com/zarrq/zarrq/internal/remote"
 	"github.com/zarrq/zarrq/zarr"
+	"github.com/zarrq/zarrq/zarr/internal/staging"
 )
 
 // A Checksum is what a target was like when its reference was written. A zero field is not checked.
@@ -55,6 +57,9 @@ func (f localFiles) Get(ctx context.Context, name string, req zarr.Request) (zar
 	}
 	if _, err := f.targets.allowed.find(place{path: resolved}); err != nil {
 		return zarr.Object{}, fmt.Errorf("the target %q leads through a symbolic link, and %w", name, err)
+	}
+	if folder, ok := location.Replaced(ctx); ok && staging.Within(resolved, folder) {
+		return zarr.Object{}, fmt.Errorf("cannot replace %s: %w, the target %q", folder, zarr.ErrProtected, name)
 	}
 	root := filepath.VolumeName(resolved) + string(filepath.Separator)
 	store, err := f.targets.store(ctx, root)

@@ -20,13 +20,17 @@ const (
 	MaxDepth     = 200
 	MaxRank      = 32
 	MaxPathBytes = 4096
+	// maxTreeBytes bounds the keys of a tree, those of implied groups too, at nodeBytes each beyond their text.
+	maxTreeBytes = 256 << 20
+	nodeBytes    = 100
 )
 
 // A Tree is the groups and arrays of a store, each with the keys of its metadata.
 // Once it is finished, it is safe for concurrent use.
 type Tree struct {
-	arrays map[string]bool // by each node's path, whether it is one
+	arrays map[string]bool // by the path of each node and each folder above one, whether it is an array
 	keys   []string
+	bytes  int
 	// implied has the metadata of groups that only have members.
 	implied map[string][]byte
 }
@@ -57,6 +61,15 @@ func (t *Tree) Add(path, name string, isArray bool) error {
 	if t.arrays == nil {
 		t.arrays = map[string]bool{}
 	}
+	for folder := path; ; folder, _ = Split(folder) {
+		if _, known := t.arrays[folder]; known {
+			break
+		}
+		t.arrays[folder], t.bytes = false, t.bytes+len(folder)+nodeBytes
+	}
+	if t.bytes += len(key); t.bytes > maxTreeBytes {
+		return fmt.Errorf("the paths of the groups and arrays are %w of %d bytes in all", zarr.ErrTooLarge, maxTreeBytes)
+	}
 	t.arrays[path], t.keys = t.arrays[path] || isArray, append(t.keys, key)
 	return nil
 }
@@ -69,12 +82,9 @@ func (t *Tree) Finish(format int) {
 	}
 	slices.Sort(t.keys)
 	t.keys, t.implied = slices.Compact(t.keys), map[string][]byte{}
-	seen := map[string]bool{}
 	for _, path := range append(slices.Collect(maps.Keys(t.arrays)), "") {
-		for ; !seen[path]; path, _ = Split(path) {
-			if seen[path] = true; !t.arrays[path] && !t.has(Join(path, ".zgroup")) && !t.has(Join(path, "zarr.json")) {
-				t.implied[Join(path, name)] = group
-			}
+		if !t.arrays[path] && !t.has(Join(path, ".zgroup")) && !t.has(Join(path, "zarr.json")) {
+			t.implied[Join(path, name)] = group
 		}
 	}
 	t.keys = slices.AppendSeq(t.keys, maps.Keys(t.implied))

@@ -37,7 +37,7 @@ func Overlaps(ctx context.Context, target, other string) (bool, error) {
 			continue
 		}
 		seen[path] = true
-		if within(target, path) || within(path, target) {
+		if Within(target, path) || Within(path, target) {
 			return true, nil
 		}
 		if !exists(target) { // no link leads into it
@@ -56,8 +56,8 @@ func Overlaps(ctx context.Context, target, other string) (bool, error) {
 	return false, nil
 }
 
-// within compares files and not names, which may differ in letter case or by a mount.
-func within(path, folder string) bool {
+// Within reports whether a path is a folder or lies in it. It compares files and not names, which may differ in letter case or by a mount.
+func Within(path, folder string) bool {
 	want, err := os.Stat(folder)
 	if err != nil {
 		return path == folder
