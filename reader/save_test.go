@@ -60,7 +60,7 @@ func stations() []zarrtest.Array {
 		{Name: "site", Dims: both[1:], Values: []int16{30, 20, 10}},
 		{Name: "name", Dims: both[1:], Values: []string{"c", "", "a"}},
 		{Name: "n", Dims: both, Shape: shape, Chunks: []int64{1, 2}, Values: []int32{1, 2, 3, 4, 5, -9}, Attrs: map[string]any{"_FillValue": -9}},
-		{Name: "p", Dims: both, Shape: shape, Values: []int16{0, 2, 4, 6, 8, 10}, Attrs: map[string]any{"scale_factor": 0.5, "valid_max": 99, "units": "K", "levels": []any{1}}},
+		{Name: "p", Dims: both, Shape: shape, Values: []int16{0, 2, 4, 6, 8, 10}, Attrs: map[string]any{"scale_factor": 0.5, "valid_max": 99, "units": "K", "levels": []any{1}, "grid_mapping": "crs"}},
 		{Name: "across", Dims: []string{"site", "time"}, Shape: []int64{3, 2}, Values: ramp[int64](6)},
 		{Name: "one", Values: []int64{1}},
 		{Name: "bare", Dims: []string{"x"}, Values: []bool{true, false, true}},
@@ -143,6 +143,24 @@ func TestSavedAttributes(t *testing.T) {
 		document := saved(t, open(t, store, opts...), query(c.selected, "site IN (20, 30)"), nil).Bytes(strings.TrimPrefix(c.path+"/zarr.json", "/"))
 		if got := jsonx.Text(must(jsonx.ParseObject(document, 20))["attributes"]); got != c.want {
 			t.Errorf("%q of %s has %s, want %s", c.path, c.selected, got, c.want)
+		}
+	}
+}
+
+func TestWhatXarrayWouldMissIsWarnedOf(t *testing.T) {
+	ds := open(t, storeOf(t,
+		along("x", "x", []int8{0, 1, 2}), along("crs", "one", []int8{0}), along("v", "x", []int8{1, 2, 3}, "grid_mapping", "crs"),
+		along("t", "x", []int32{0, 400_000, 400_001}, "units", "days since 0850-01-01", "calendar", "proleptic_gregorian"),
+	))
+	for _, c := range []struct{ selected, where, code string }{
+		{"t", "v != 2", reader.WarnMissingTimes}, {"t", "v != 1", ""}, {"t", "", ""}, {"v", "", reader.WarnLeftOut},
+	} {
+		code := ""
+		for _, w := range must(ds.SaveStore(t.Context(), query(c.selected, c.where), target{Store: memstore.New()}, reader.SaveOptions{})).Warnings {
+			code += w.Code
+		}
+		if code != c.code {
+			t.Errorf("%s where %s warns %q, want %q", c.selected, c.where, code, c.code)
 		}
 	}
 }

@@ -34,6 +34,7 @@ type array struct {
 	mu      sync.Mutex
 	present int64 // the cells that have a value
 	seen    *seenValues
+	distant bool // it has a time that nanoseconds since 1970 cannot hold
 }
 
 func newArray(w *zarr.Writer, l *Layout, v Variable, lengths []int64) (*array, error) {
@@ -96,8 +97,10 @@ func (a *array) fillValue() any { return reflect.ValueOf(a.fill.Any()).Index(0).
 // observe takes note of the cells of a chunk, and reports whether any has a value.
 func (a *array) observe(cells *vec.Vector) bool {
 	present := bitutil.CountSetBits(cells.Valid, 0, cells.Len)
+	distant := hasDistantTime(a.variable, cells)
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.distant = a.distant || distant
 	if a.present += int64(present); a.seen != nil {
 		a.seen.add(cells)
 	}
@@ -127,6 +130,9 @@ func (a *array) finish(warnings *diag.Warnings) error {
 	}
 	if c := a.variable.Calendar; a.variable.Type.ID() == arrow.TIMESTAMP && c != calendar.Standard && c != calendar.ProlepticGregorian {
 		warnings.Addf(diag.MissingTimes, "%q has missing times, which xarray cannot hold in the %v calendar; open the result there with decode_times=False", name, c)
+	} else if a.distant {
+		warnings.Addf(diag.MissingTimes, "%q has missing times, and others before 1678 or after 2261, which xarray then misreads; "+
+			"open the result there with decode_times=xarray.coders.CFDatetimeCoder(time_unit='us')", name)
 	}
 	return a.out.SetAttr(missingAttribute(a.attrs, a.kind, a.fillValue()))
 }

@@ -17,6 +17,21 @@ func hasNaN(kind vec.Kind) bool {
 	return dataKinds[kind] == zarr.Float || dataKinds[kind] == zarr.Complex
 }
 
+// hasDistantTime reports whether the cells of v have a time beyond the range of NumPy's nanoseconds.
+func hasDistantTime(v Variable, cells *vec.Vector) bool {
+	t, ok := v.Type.(*arrow.TimestampType)
+	if !ok {
+		return false
+	}
+	most := math.MaxInt64 / int64(t.Unit.Multiplier())
+	for i, ticks := range vec.Values[int64](cells) {
+		if (ticks > most || ticks < -most) && !cells.IsNull(i) {
+			return true
+		}
+	}
+	return false
+}
+
 func zeroOf(kind vec.Kind) vec.Vector {
 	v := vec.New(vec.Heap, kind, 1)
 	clear(v.Data)

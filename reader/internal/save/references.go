@@ -11,6 +11,12 @@ import (
 	"github.com/zarrq/zarrq/reader/internal/diag"
 )
 
+// isProjected reports whether v is an axis that only a grid mapping places on the globe.
+func isProjected(v Variable) bool {
+	standard := jsonx.String(v.Attrs["standard_name"])
+	return v.Name == "x" || standard == "projection_x_coordinate" || standard == "grid_longitude"
+}
+
 // withoutDangling returns v less the CF attributes that name arrays which are not saved with it.
 func (l *Layout) withoutDangling(v Variable, warnings *diag.Warnings) Variable {
 	gone := func(name string) bool {
@@ -23,6 +29,11 @@ func (l *Layout) withoutDangling(v Variable, warnings *diag.Warnings) Variable {
 			if delete(v.Attrs, attr); v.Type.ID() != arrow.TIMESTAMP {
 				warnings.Addf(diag.LeftOut, "%s, the bounds of %s, is not saved, so in the result its cells end halfway to the next", name, v.Name)
 			}
+		}
+	}
+	if name := jsonx.String(v.Attrs["grid_mapping"]); name != "" && gone(strings.TrimSuffix(strings.Fields(name + " :")[0], ":")) {
+		if delete(v.Attrs, "grid_mapping"); slices.ContainsFunc(l.Variables, isProjected) {
+			warnings.Addf(diag.LeftOut, "%s, the grid mapping of %s, is not selected, so the result does not name its projection", name, v.Name)
 		}
 	}
 	if listed := strings.Fields(jsonx.String(v.Attrs["coordinates"])); slices.ContainsFunc(listed, gone) {

@@ -1,6 +1,7 @@
 package save
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,6 +41,7 @@ func must[T any](value T, err error) T {
 func run(t testing.TB, l Layout, res Resources, put func(*Saver) error) (path string, err error) {
 	t.Helper()
 	path, res.Budget = filepath.Join(t.TempDir(), "out.zarr"), budget.New(limit)
+	res.Warnings = cmp.Or(res.Warnings, new(diag.Warnings))
 	w := must(zarr.Create(t.Context(), path, zarr.CreateOptions{}))
 	defer func() { _ = w.Abort() }()
 	s, err := New(t.Context(), w, l, res)
