@@ -279,6 +279,18 @@ func TestOnlyASumThatDoesNotFitOverflows(t *testing.T) {
 	}
 }
 
+func TestANarrowSumOfTooManyRowsIsAnError(t *testing.T) {
+	for _, name := range []string{"sum", "mean"} {
+		spec, _ := NewSpec([]vec.Kind{vec.Uint16}, []Call{call(name, 0)}, true)
+		st := spec.NewStates(1)
+		st.Rows()[0] = 1 << 48
+		st.AddRepeated([]vec.Vector{vectorOf[uint16](vec.Uint16, []float64{60000})}, 0, 1<<48)
+		if _, err := st.Result(vec.Heap, 0); !errors.Is(err, ErrOverflow) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 func textGroups(t testing.TB) *Groups {
 	spec, err := NewSpec([]vec.Kind{vec.Text}, []Call{call("min", 0), call("max", 0)}, true)
 	if err != nil {

@@ -21,6 +21,8 @@ type Signature struct {
 	Star, Distinct bool
 	// Fraction says that the last argument is a constant from 0 to 1.
 	Fraction bool
+	// Weighted says that a second argument is a weight.
+	Weighted bool
 	// Takes says which values the arguments may have.
 	Takes Domain
 	// Picks says that the result is one of the first argument's values, and Units that it has their units.
@@ -56,7 +58,7 @@ type method struct {
 	holistic holistic
 }
 
-var mean = function{Signature{Usage: "mean(x) or mean(x, weight)", Least: 1, Most: 2, Units: true}, bindMean}
+var mean = function{Signature{Usage: "mean(x) or mean(x, weight)", Least: 1, Most: 2, Weighted: true, Units: true}, bindMean}
 
 var functions = map[string]function{
 	"count":      {Signature{Usage: "count(*), count(x) or count(DISTINCT x)", Least: 1, Most: 1, Star: true, Distinct: true, Takes: Anything}, bindCount},

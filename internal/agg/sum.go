@@ -3,6 +3,7 @@ package agg
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/zarrq/zarrq/internal/kernel"
 	"github.com/zarrq/zarrq/internal/pool"
@@ -34,8 +35,8 @@ func summerOf(kind vec.Kind, merged bool) summer {
 func bindSum(_ Call, args []vec.Kind, merged bool) method {
 	r := summerOf(args[0], merged)
 	if ints, ok := r.(integerSummer); ok {
-		return method{kind: vec.Int64, reducer: r, finish: func(out *vec.Vector, state []vec.Vector, _ []int64) error {
-			if !ints.exact(int64s(out), state) {
+		return method{kind: vec.Int64, reducer: r, finish: func(out *vec.Vector, state []vec.Vector, counts []int64) error {
+			if !ints.exact(int64s(out), state) || mayHaveWrapped(args[0], counts) {
 				return ErrOverflow
 			}
 			return nil
@@ -59,8 +60,16 @@ func bindMean(_ Call, args []vec.Kind, merged bool) method {
 		for slot, n := range counts {
 			means[slot] /= float64(n)
 		}
+		if mayHaveWrapped(args[0], counts) {
+			return ErrOverflow
+		}
 		return nil
 	}}
+}
+
+// mayHaveWrapped reports whether a narrowSum has had too many rows, as only absent chunks can give it.
+func mayHaveWrapped(kind vec.Kind, counts []int64) bool {
+	return kind.Width() <= 2 && len(counts) > 0 && slices.Max(counts) >= 1<<(63-8*kind.Width())
 }
 
 // A floatSum keeps a float64 sum and, if it is compensated, what rounding has lost of it.
