@@ -35,7 +35,7 @@ func (ds *Dataset) Collect(ctx context.Context, q Query) (*Table, error) {
 	}
 	const advice = "narrow the query, aggregate it, or stream it with Dataset.Scan"
 	memory := ds.env.Options.Memory
-	if err := memory.Check(region.Mul(op.LeastRows(p.plan), p.plan.RowBytes()), "the rows", advice); err != nil {
+	if err := memory.Check(region.Mul(op.LeastRows(ctx, p.plan), p.plan.RowBytes()), "the rows", advice); err != nil {
 		return nil, err
 	}
 	rows, err := p.Scan(ctx)

@@ -1,6 +1,8 @@
 package op
 
 import (
+	"context"
+
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/budget"
@@ -14,7 +16,7 @@ import (
 // Whether groups are dense or hashed does not depend on room, since the two add floats in different orders.
 func aggregate(s *scan.Scan, room int64) (Operator, error) {
 	g := s.Plan.Grouping
-	space, err := dense.NewSpace(s.Plan)
+	space, err := dense.NewSpace(s.Plan, s.Err)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +64,7 @@ func Reduce(s *scan.Scan) ([]*agg.Groups, error) {
 		}
 		return s.Budget.Limit().Check(need, "the groups found so far", "reduce a smaller slice, or group by fewer or coarser keys")
 	}
-	space, err := dense.NewSpace(s.Plan)
+	space, err := dense.NewSpace(s.Plan, s.Err)
 	if err != nil {
 		return nil, err
 	}
@@ -87,13 +89,13 @@ func Reduce(s *scan.Scan) ([]*agg.Groups, error) {
 }
 
 // LeastRows returns how many rows the result of a plan is known to have.
-func LeastRows(p *plan.Plan) (rows int64) {
+func LeastRows(ctx context.Context, p *plan.Plan) (rows int64) {
 	switch g := p.Grouping; {
 	case !p.IsBox() || p.Cells() == 0:
 	case g == nil:
 		rows = p.Cells()
 	case g.Having < 0:
-		if space, _ := dense.NewSpace(p); space != nil { // an error will come again
+		if space, _ := dense.NewSpace(p, ctx.Err); space != nil { // an error will come again
 			rows = space.Groups()
 		}
 	}
@@ -108,7 +110,7 @@ func GroupParts(p *plan.Plan) []int64 {
 	if p.Grouping == nil || p.Order != nil || p.Limit > 0 {
 		return nil
 	}
-	space, _ := dense.NewSpace(p) // an error will come again
+	space, _ := dense.NewSpace(p, func() error { return nil }) // an error will come again
 	if space == nil {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package op
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -75,7 +76,7 @@ func (a *Arrays) findLabels(s *scan.Scan) (keys []*labels, groups Operator, err 
 		l := &labels{name: name, kind: o.Type.Kind, budget: s.Budget}
 		if o.Axis != nil {
 			// An overflow may lie at a position that no row has.
-			if err = l.addAxis(o.Axis, int(a.Plan.Layout.Hull[o.Axis.Dim].Len())); err != nil && !errors.Is(err, agg.ErrOverflow) {
+			if err = l.addAxis(o.Axis, int(a.Plan.Layout.Hull[o.Axis.Dim].Len()), s.Err); err != nil && !errors.Is(err, agg.ErrOverflow) {
 				return nil, nil, err
 			}
 		}
@@ -109,7 +110,7 @@ func (a *Arrays) findLabels(s *scan.Scan) (keys []*labels, groups Operator, err 
 }
 
 // addAxis takes in the n values along the hull, and finishes. A plain dimension keeps its stored order.
-func (l *labels) addAxis(axis *plan.AxisValues, n int) error {
+func (l *labels) addAxis(axis *plan.AxisValues, n int, stopped func() error) error {
 	for first := 0; first < n; first += plan.WindowRows {
 		rows := min(plan.WindowRows, n-first)
 		v, row, err := axis.Ranks(first, first+rows)
@@ -117,7 +118,7 @@ func (l *labels) addAxis(axis *plan.AxisValues, n int) error {
 			v = v.Slice(vec.Heap, row, rows)
 			err = l.add(&v)
 		}
-		if err != nil {
+		if err := cmp.Or(err, stopped()); err != nil {
 			return err
 		}
 	}

@@ -88,12 +88,16 @@ func (st *Stream) presenter(i int) (columnMaker, error) {
 			return v, err
 		}, nil
 	}
+	length := st.scan.Plan.Layout.Grid.Shape[o.Axis.Dim]
+	if plain := o.Axis.Plain; plain != nil { // that of another store may end sooner
+		length = min(length, plain.Len())
+	}
 	o = out.Presented(o)
 	t, ok := st.schema.Field(i).Type.(*arrow.DictionaryType)
 	if !ok {
 		return func(w scan.Window) (vec.Vector, error) { return w.Values(o) }, nil
 	}
-	values, err := o.Axis.At(coords.NewSet(coords.Range{End: st.scan.Plan.Layout.Grid.Shape[o.Axis.Dim]}))
+	values, err := o.Axis.At(coords.NewSet(coords.Range{End: length}))
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func noisy(rng *rand.Rand) []zarrtest.Array {
 
 func spaceOf(t *testing.T, p *plan.Plan) *Space {
 	t.Helper()
-	space, err := NewSpace(p)
+	space, err := NewSpace(p, func() error { return nil })
 	if err != nil || space == nil {
 		t.Fatal(space, err)
 	}

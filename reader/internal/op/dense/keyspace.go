@@ -53,8 +53,8 @@ type codeRun struct{ rank, len, code, step int }
 
 func (r codeRun) lastCode() int { return r.code + (r.len-1)*r.step }
 
-// NewSpace returns the space of a plan's groups, or nil if they are better hashed.
-func NewSpace(p *plan.Plan) (*Space, error) {
+// NewSpace returns the space of a plan's groups, or nil if they are better hashed. It ends early with the error of stopped.
+func NewSpace(p *plan.Plan, stopped func() error) (*Space, error) {
 	g, l := p.Grouping, p.Layout
 	if !g.ByDimensions() {
 		return nil, nil
@@ -70,7 +70,7 @@ func NewSpace(p *plan.Plan) (*Space, error) {
 	slots := int64(1)
 	for _, k := range s.dims {
 		// An overflow may lie at a position that no row has.
-		if ok, err := k.number(p); errors.Is(err, agg.ErrOverflow) || !ok && err == nil {
+		if ok, err := k.number(p, stopped); errors.Is(err, agg.ErrOverflow) || !ok && err == nil {
 			return nil, nil
 		} else if err != nil {
 			return nil, err
@@ -115,7 +115,7 @@ func (k *keyDim) changes() (n int) {
 }
 
 // number sets the codes, and reports false if there are too many.
-func (k *keyDim) number(p *plan.Plan) (bool, error) {
+func (k *keyDim) number(p *plan.Plan, stopped func() error) (bool, error) {
 	l, keys := p.Layout, plan.Pick(p.Grouping.Keys, k.keys)
 	n := int(l.Hull[k.dim].Len())
 	k.chunks = int(l.Grid.Touched(k.dim, l.Hull[k.dim]).Len())
@@ -129,6 +129,9 @@ func (k *keyDim) number(p *plan.Plan) (bool, error) {
 	var runs []codeRun
 	var segs []vec.Segment
 	for first := 0; first < n; first += blockRows {
+		if err := stopped(); err != nil {
+			return false, err
+		}
 		rows := min(blockRows, n-first)
 		for i, o := range keys {
 			v, row, err := o.Axis.Ranks(first, first+rows)
