@@ -48,5 +48,6 @@ const (
 	// WarnNullComparison is for a comparison with NULL or NaN, which is never true.
 	WarnNullComparison = "null-comparison"
 	// WarnConstantTest is for a test such as 0 > 5, where a column that is called 0 may be meant.
+	// Package reader also gives it for a column's name in single quotes.
 	WarnConstantTest = "constant-test"
 )

@@ -34,6 +34,8 @@ func TestColumnsThatSeemMeantToLocate(t *testing.T) {
 		"valid_time\n2000-01-02":              "",
 		"valid_time,lat,lon\n2000-01-02,49,1": "",
 		"Y,X,valid_time\n49,1,2000-01-02":     `locates lon, so each point has all of it; if one of "Y, X"`,
+		"lat,NS,lon,EW\n49,N,1,W":             `"EW" seems to hold the hemisphere of "lon"`,
+		"lat,NS,lon,side\n49,N,1,left":        "",
 		"north,lon\n49,1":                     "locates lat",
 		"date,lat,lon\n2000-01-02,49,1":       `locates valid_time, so each point has all of it; if one of "date"`,
 	} {
@@ -43,6 +45,14 @@ func TestColumnsThatSeemMeantToLocate(t *testing.T) {
 	q.PointColumns = map[string]string{"lat": "lat"}
 	wantDoubt(t, ds, q, "")
 	wantDoubt(t, open(t, storeOf(t, patch()[2])), atPoints("lat,lon\n1,1", "v", ""), "taken as positions")
+}
+
+func TestIdsThatAreOneNumber(t *testing.T) {
+	ds := open(t, storeOf(t, patch()...))
+	const plots = "plot,lat,lon\n1.1,49,1\n1.10,49.0,0\n1.2,50,0"
+	wantDoubt(t, ds, atPoints(plots, "point.plot, count(v)", ""), `"1.1" and "1.10"`)
+	wantDoubt(t, ds, atPoints(plots, "point.lat, count(v)", ""), "")
+	wantDoubt(t, ds, atPoints(plots, "point.plot, v", ""), "")
 }
 
 func TestAnArrayOnAStaggeredGrid(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/pageindex"
 	"github.com/zarrq/zarrq/reader"
 )
 
@@ -156,4 +157,59 @@ func ExampleDataset_Plan() {
 	//   sst > 30   left to the rows
 	// Reads at most
 	//   sst  9 of 36 chunks  190 KiB decoded  0 fingerprint checks
+}
+
+// What the groups of an unknown store hold.
+func ExampleDataset_Tree() {
+	ctx := context.Background()
+	ds, err := reader.Open(ctx, "../testdata/cookbook/anndata.zarr")
+	check(err)
+	defer ds.Close()
+
+	tree, err := ds.Tree(ctx)
+	check(err)
+	for _, group := range tree.Groups {
+		for _, array := range group.Arrays {
+			fmt.Println(group.Path, array.Name, array.Type, array.Shape)
+		}
+	}
+	// Output:
+	// obs _index utf8 [500]
+	// obs cell_type utf8 [500]
+	// obs n_genes int32 [500]
+}
+
+func ExampleDataset_ArrayInfo() {
+	ctx := context.Background()
+	ds, err := reader.Open(ctx, "../testdata/cookbook/a1b.zarr")
+	check(err)
+	defer ds.Close()
+
+	info, err := ds.ArrayInfo(ctx, "air_temperature")
+	check(err)
+	fmt.Println(info.Dims, info.Shape, info.Attrs["units"])
+	// Output:
+	// [time latitude longitude] [30 37 49] K
+}
+
+// Check an index's files, as after a copy, and then remove it.
+func ExampleDataset_VerifyIndex() {
+	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "index")
+	check(err)
+	defer func() { check(os.RemoveAll(dir)) }()
+	ds, err := reader.Open(ctx, "../testdata/zarr/coads_climatology.zarr", reader.WithIndex(dir))
+	check(err)
+	defer ds.Close()
+	_, err = ds.BuildIndex(ctx, reader.BuildOptions{Columns: []string{"sst"}, Kind: pageindex.Tiles})
+	check(err)
+
+	fmt.Println("fault:", ds.VerifyIndex(ctx))
+	check(ds.DropIndex(ctx, "sst"))
+	info, err := ds.IndexInfo(ctx)
+	check(err)
+	fmt.Println(len(info.Columns), "indexes left")
+	// Output:
+	// fault: <nil>
+	// 0 indexes left
 }

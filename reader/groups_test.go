@@ -1,6 +1,7 @@
 package reader_test
 
 import (
+	"context"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/reader"
@@ -159,5 +161,20 @@ func TestFewGroupsOnALongAxisTakeLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&during)
 	if held := int64(during.HeapAlloc) - int64(before.HeapAlloc); rows.RecordBatch().NumRows() != 3 || held > steps {
 		t.Errorf("%d groups hold %d bytes", rows.RecordBatch().NumRows(), held)
+	}
+}
+
+func TestNumberingTheKeysOfAVastDimensionCanBeCancelled(t *testing.T) {
+	store := storeOf(t)
+	store.Set("zarr.json", []byte(`{"zarr_format": 3, "node_type": "array", "shape": [1125899906842624], "data_type": "int8", "fill_value": 0, "dimension_names": ["x"],
+		"chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [1000000]}}, "chunk_key_encoding": {"name": "default"}, "codecs": [{"name": "bytes"}]}`))
+	ds, q := open(t, store), query("floor(x / 1e14) AS k, count(value)", "")
+	for _, run := range []func(context.Context) error{
+		func(ctx context.Context) error { _, err := ds.Collect(ctx, q); return err },
+		func(ctx context.Context) error { _, err := ds.Grids(ctx, q); return err },
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		wantError(t, run(ctx), context.DeadlineExceeded, "")
+		cancel()
 	}
 }

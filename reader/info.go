@@ -16,6 +16,7 @@ import (
 	"github.com/zarrq/zarrq/internal/display"
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/guard"
+	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/location"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
@@ -229,7 +230,7 @@ func copyAttr(value any) any {
 		return out
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return strings.NewReplacer("+Inf", "Infinity", "Inf", "Infinity").Replace(fmt.Sprint(v))
+			return jsonx.Text(v)
 		}
 	}
 	return value

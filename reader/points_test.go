@@ -212,6 +212,20 @@ func TestTheColumnsOfPoints(t *testing.T) {
 	wantRows(t, ds, sent, "7")
 }
 
+func TestLinearBreaksATieAsNearestDoes(t *testing.T) {
+	ds := open(t, storeOf(t, patch(along("kind", "lon", []string{"p", "q", "r", "s", "t"}))...))
+	for _, method := range []reader.Method{reader.Nearest, reader.Linear} {
+		q := atPoints("lat,lon\n48.5,0.5\n", "index(lat), kind", "")
+		q.From, q.Method = "v", method
+		wantRows(t, ds, q, "1 s")
+	}
+}
+
+func TestPositionsDoNotGoRoundTheGlobe(t *testing.T) {
+	ds := open(t, storeOf(t, along("v", "lon", ramp[int32](720))))
+	wantRows(t, ds, atPoints("lon\n10\n400\n", "v", ""), "10; 400")
+}
+
 func TestAStoredNameWinsOverThoseOfPoints(t *testing.T) {
 	ds := open(t, storeOf(t, patch(along("point", "lat", []int8{7, 8, 9}))...))
 	wantRows(t, ds, atPoints("lat,lon\n48,0\n50,0\n", "point, point_, point.lat, v", ""), "7 1 50 2; 9 0 48 12")

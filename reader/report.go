@@ -32,12 +32,14 @@ const (
 	WarnIndexStale = diag.IndexStale
 	// WarnIndexUnused: an index is missing, damaged, too new or of no use, and was passed over.
 	WarnIndexUnused = diag.IndexUnused
-	// WarnMissingTimes: a saved variable has missing times in a calendar in which xarray has none.
+	// WarnMissingTimes: a saved variable has missing times, in a calendar or among dates for which xarray has none.
 	WarnMissingTimes = diag.MissingTimes
 	// WarnUnmatched: another store lacks a label, a point has no cell, or a region has none.
 	WarnUnmatched = diag.Unmatched
 	// WarnAlignment: points, regions or another store may not line up with the grid as was meant.
 	WarnAlignment = diag.Alignment
+	// WarnWeights: the weights of a mean are a dimension's own values, or are negative along one.
+	WarnWeights = diag.Weights
 )
 
 // Stats counts the work of a query, its planning included.

@@ -150,6 +150,15 @@ func lookupStores(t *testing.T) (main, other *reader.Dataset) {
 	return main.With("b", other), other
 }
 
+func TestADictionaryOfAShorterDimensionOfAnotherStore(t *testing.T) {
+	ds := open(t, storeOf(t, along("x", "x", ramp[int64](6)), along("v", "x", ramp[int32](6))), reader.WithDictionaries())
+	rows := must(ds.With("o", open(t, storeOf(t, along("x", "x", ramp[int64](3))))).Scan(t.Context(), query("o.x, index(o.x), v", "x < 3")))
+	defer rows.Release()
+	if got := text(must(reader.CollectRows(rows, 0))); got != "0 0 0; 1 1 1; 2 2 2" {
+		t.Error(got)
+	}
+}
+
 func TestTies(t *testing.T) {
 	ds, _ := lookupStores(t)
 	wantRows(t, ds, tied("x, b.name, b.codes", "", "b.codes = code"), "0 c 2; 1 a 0; 2 c 2; 3 null null")

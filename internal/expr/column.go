@@ -35,6 +35,8 @@ type Column struct {
 	// Stored is set for a column whose values lie between those of the dimension of its name. It is that
 	// dimension, for index(), shift() and the ends of the axis.
 	Stored *Column
+	// Seasons says that its texts come from season(), and so are tested as that is.
+	Seasons bool
 	// Attrs are its attributes, for has_flag. Numbers are json.Number or float64.
 	Attrs map[string]any
 }

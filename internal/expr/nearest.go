@@ -20,7 +20,11 @@ type candidate struct {
 func (b *binder) nearest(s *Node, x *subject, not bool) (predicate, error) {
 	switch {
 	case x.axis == nil:
-		return nil, s.ErrorAt(s.Args()[0], "nearest expects a dimension, but %s is not one", x.name)
+		hint := ""
+		if x.isLongitude() || IsNorthUnits(x.column.Units) {
+			hint = "; Query.Points finds the nearest cell of such a grid, and distance() those around a place"
+		}
+		return nil, s.ErrorAt(s.Args()[0], "nearest expects a dimension, but %s is not one%s", x.name, hint)
 	case x.class != numberClass && x.class != timeClass && x.class != durationClass:
 		return nil, s.ErrorAt(s.Args()[0], "nearest expects numbers, times or durations, but %s", x.holds())
 	case slices.ContainsFunc(s.Args(), func(o *Node) bool { return o.Form == syntax.Null }):

@@ -142,7 +142,9 @@ func (b *binder) subject(n *Node) (*subject, error) {
 
 // subjectOf gives a shifted column the tolerance of that column, and any other computed value none.
 func (b *binder) subjectOf(v *Value) *subject {
-	if v.subject != nil {
+	if c := v.origin; c != nil && c.Seasons && v == c.value {
+		return b.seasonsOf(c)
+	} else if v.subject != nil {
 		return v.subject
 	}
 	c := b.computed[v.key]

@@ -158,6 +158,18 @@ func datePart(part calendar.Part) bindFunc {
 	}
 }
 
+// seasonsOf returns a column of the names of seasons as a date part again.
+func (b *binder) seasonsOf(c *boundColumn) *subject {
+	t := b.apply(eval.InSeason, timedType(timeClass, calendar.ProlepticGregorian, arrow.Second), c.value)
+	t.node = c.value.node
+	x := b.subjectOf(t).column.derive(ofPart, calendar.Season)
+	x.name = c.values.name
+	return x
+}
+
+// IsSeason reports whether v is a call of season().
+func (v *Value) IsSeason() bool { return v.subject != nil && v.subject.class == seasonClass }
+
 var periods = map[string]calendar.Part{
 	"year": calendar.Year, "quarter": calendar.Quarter, "season": calendar.Season, "month": calendar.Month,
 	"week": calendar.Week, "day": calendar.Day, "hour": calendar.Hour, "minute": calendar.Minute,

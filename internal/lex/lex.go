@@ -93,6 +93,8 @@ func single(text string, pos int) (Token, error) {
 		return Token{}, &Error{pos, "unexpected &&: write AND"}
 	case strings.HasPrefix(text[pos:], "**"):
 		return Token{}, &Error{pos, "unexpected **: write pow(x, y)"}
+	case strings.HasPrefix(text[pos:], "::"):
+		return Token{}, &Error{pos, "there are no casts: floor and round give whole numbers, and x * 1.0 a float"}
 	}
 	for _, s := range symbols {
 		if strings.HasPrefix(text[pos:], s[0]) {

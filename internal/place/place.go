@@ -62,6 +62,23 @@ func (c *Column) Text(row int) (text string, ok bool) {
 	return c.Values.Text[row], true
 }
 
+// TwoSpellings returns two cells that differ and are read as the same number, if a column that is no latitude or longitude has such.
+func (c *Column) TwoSpellings() (one, other string, found bool) {
+	if id := c.Type.ID(); RoleOf(c.Name) != Other || !arrow.IsInteger(id) && !arrow.IsFloating(id) {
+		return "", "", false
+	}
+	first := map[vec.Key]string{}
+	for row, cell := range c.Cells {
+		key := c.Values.Key(row)
+		if earlier, seen := first[key]; !seen {
+			first[key] = cell
+		} else if earlier != cell && !key.Null {
+			return lex.Clip(earlier), lex.Clip(cell), true
+		}
+	}
+	return "", "", false
+}
+
 // CellError says where a value is that cannot be used. problem completes a sentence that starts with the value.
 func (t *Table) CellError(c *Column, row int, problem error) error {
 	where, value := fmt.Sprintf("point %d", row), "the value"

@@ -3,6 +3,7 @@ package eval
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/zarrq/zarrq/internal/calendar"
 	"github.com/zarrq/zarrq/internal/pool"
@@ -89,4 +90,17 @@ var SeasonName = &Op{
 		result.Null = false
 		return result
 	},
+}
+
+// InSeason gives, for the text of a season, a time that lies in it, in seconds since 1970.
+var InSeason = &Op{
+	Name: "in season",
+	run: func(dst *block, args []*block) {
+		seconds, _ := values[int64](dst)
+		for i := range seconds {
+			season := slices.Index(calendar.Seasons[:], args[0].text[i&args[0].index()])
+			seconds[i] = (15 + 91*int64(season)) * calendar.SecondsPerDay
+		}
+	},
+	bound: func(kind vec.Kind, _ []Interval) Interval { return Unknown(kind) },
 }

@@ -81,6 +81,18 @@ func (n *Node) ErrorAt(operand *Node, format string, args ...any) *Error {
 	return e
 }
 
+// IsAtFault reports whether e points into n, which may be nil.
+func (n *Node) IsAtFault(e *Error) (found bool) {
+	if n == nil || n.Err() != nil || e.Text == "" {
+		return false
+	}
+	n.Walk(func(part *Node) bool {
+		found = found || part.source != nil && part.source.text == e.Text
+		return !found
+	})
+	return found || strings.Contains(n.String(), e.Text) // it was built
+}
+
 // quotingHint says what may have been meant by a parsed name that no column has.
 func (n *Node) quotingHint() string {
 	before := n.source.text[:n.pos]

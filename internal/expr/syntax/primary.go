@@ -65,7 +65,9 @@ func (p *parser) afterWord(word lex.Token) *Node {
 	isString := p.token.Kind == lex.String
 	switch {
 	case p.token.Is("("):
-		return p.call(word)
+		n := p.call(word)
+		p.refuseSuffix()
+		return n
 	case word.Is("CASE") && p.token.Is("WHEN"):
 		return p.cases(word)
 	case word.Is("INTERVAL") && (isString || p.token.Kind == lex.Number):
@@ -150,6 +152,16 @@ func (p *parser) call(word lex.Token) *Node {
 	return n.setArgs(args)
 }
 
+// refuseSuffix names the way to do what SQL writes after a call.
+func (p *parser) refuseSuffix() {
+	switch {
+	case p.token.Is("OVER") && p.peek().Is("("):
+		p.fail(p.token.Pos, "there is no OVER: shift(x, time, 1) reads a neighbour, and zarrq sql has window functions")
+	case p.token.Is("FILTER") && p.peek().Is("("):
+		p.fail(p.token.Pos, "there is no FILTER: an aggregate skips nulls, so write mean(CASE WHEN test THEN x END)")
+	}
+}
+
 func startsOperand(t lex.Token) bool { return t.Kind != lex.Symbol || isAny(t, "(", "-", "+") }
 
 // canName reports whether t can be a name where nothing else may stand. The levels of an image are called 0, 1 and so on.
@@ -187,6 +199,11 @@ func (g Grammar) ParseItems(clause, text string, ordered bool) ([]Item, error) {
 	var items []Item
 	for more := true; more; more = p.accept(",") {
 		start := p.token.Pos
+		if next := p.peek(); p.token.Is("*") {
+			p.fail(start, "* stands only alone: list the columns")
+		} else if p.token.Is("DISTINCT") && canName(next) && !isAny(next, "AS", "ASC", "DESC") && !lex.IsReserved(next.Text) {
+			p.fail(start, "there is no DISTINCT: beside an aggregate such as count(*), each key comes once")
+		}
 		item := Item{Node: p.nameOrExpression(ends...)}
 		item.Text = text[start:max(start, p.last.End)]
 		if p.accept("AS") {

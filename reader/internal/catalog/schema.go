@@ -145,6 +145,8 @@ func (s *Schema) fieldNames(record string) (quoted []string) {
 // withHint says where else the arrays may be.
 func (s *Schema) withHint(err error) error {
 	switch groups := s.catalog.Groups; {
+	case s.catalog.Root.Array != nil && s.catalog.Root.Array.Path() != "":
+		return fmt.Errorf("%w (WithGroup has opened the array %q, and groups no rows)", err, s.catalog.Root.Array.Path())
 	case s.catalog.Unlisted != nil:
 		return fmt.Errorf("%w (the store cannot be listed, so name an array, spelt exactly)", err)
 	case len(groups) > 0 && s.catalog.Root.Group.Path() != "": // WithGroup is in use, and takes whole paths

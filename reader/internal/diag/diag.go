@@ -45,6 +45,7 @@ const (
 	AmbiguousMetadata = "ambiguous-metadata"
 	Unmatched         = "unmatched"
 	Alignment         = "alignment"
+	Weights           = "weights"
 	MissingTimes      = "missing-times"
 )
 

@@ -107,7 +107,7 @@ func (f *Folder) search(ctx context.Context, p *plan.Plan, m *Matches, warnings 
 			warnings.Addf(diag.IndexUnused, "the index of %q is not used: %v", col.Name, withRemedy(errs[i]))
 		case x != nil && !x.applies():
 			warnings.Addf(diag.IndexStale, "the index of %q is not used, as it was made with other metadata or decoding options; "+
-				"Dataset.UpdateIndex renews it", col.Name)
+				"Dataset.UpdateIndex renews it for the options that it is given", col.Name)
 		case x != nil:
 			m.indexes[col], m.trusted[col] = x, f.options.Trusted
 			maps.Copy(m.found, found[i])

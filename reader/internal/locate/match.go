@@ -22,11 +22,13 @@ type Target struct {
 	Dims []string
 	// Units and StandardName are its CF attributes.
 	Units, StandardName string
+	// Positions says that it has no coordinate, and so holds no degrees, whatever its name.
+	Positions bool
 }
 
 // Role says whether t is a latitude or a longitude, by its attributes or else by its name.
 func (t Target) Role() place.Role {
-	if role := t.declared(); role != place.Other {
+	if role := t.declared(); role != place.Other || t.Positions {
 		return role
 	}
 	if units := place.Fold(t.Units); units == "" || strings.HasPrefix(units, "deg") || units == "°" {
@@ -86,7 +88,27 @@ func Match(t *place.Table, targets []Target, explicit map[string]string) (Matchi
 	if err == nil && len(explicit) == 0 {
 		out.Doubts = m.doubts(out)
 	}
+	out.Doubts = append(out.Doubts, hemisphereDoubts(t)...)
 	return out, err
+}
+
+// hemisphereDoubts looks for a column of compass points after a latitude or a longitude, which takes no sign from it.
+func hemisphereDoubts(t *place.Table) (doubts []string) {
+	for i := 1; i < len(t.Columns); i++ {
+		degrees, next := &t.Columns[i-1], &t.Columns[i]
+		points, ok := map[place.Role][2]string{place.Latitude: {"N", "S"}, place.Longitude: {"E", "W"}}[place.RoleOf(degrees.Name)]
+		negative := false
+		for row := 0; ok && row < t.Len; row++ {
+			text, isText := next.Text(row)
+			negative = negative || strings.EqualFold(text, points[1])
+			ok = isText && (text == "" || strings.EqualFold(text, points[0]) || strings.EqualFold(text, points[1]))
+		}
+		if ok && negative {
+			doubts = append(doubts, fmt.Sprintf("the points' column %q seems to hold the hemisphere of %q, and is not used; write it in that column, as in 10 %s",
+				lex.Clip(next.Name), degrees.Name, points[1]))
+		}
+	}
+	return doubts
 }
 
 // doubts looks for a latitude, a longitude or a time of the grid that is left whole, though a spare column might have been for it.

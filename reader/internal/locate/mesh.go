@@ -42,11 +42,8 @@ func NewMesh(lat, lon vec.Vector, rows, columns int) (*Mesh, error) {
 
 // Nearest returns for each point of t the cell that is nearest along a great circle, as row*columns + column, or None.
 // Of equally near cells it takes the first. A point has none if it is farther from that cell than all the cell's
-// eight neighbours are or, with Exact, if it is not at the cell's centre. Linear is refused.
+// eight neighbours are or, with Exact, if it is not at the cell's centre. The method is not Linear.
 func (m *Mesh) Nearest(t *place.Table, lat, lon *place.Column, method Method) ([]int64, error) {
-	if method == Linear {
-		return nil, errors.New("the method linear needs 1-D axes, and this grid has a 2-D latitude and longitude: use nearest")
-	}
 	var degrees [2][]float64
 	for k, c := range [...]*place.Column{lat, lon} {
 		read, err := numbers(c, expr.Column{Name: [...]string{"the latitude", "the longitude"}[k]}, [...]place.Role{place.Latitude, place.Longitude}[k])

@@ -61,8 +61,8 @@ func TestMeshAgainstBruteForce(t *testing.T) {
 func TestMeshMethods(t *testing.T) {
 	m := meshOf(slices.Repeat([]float64{48.85}, 20), steps(0.1, 1, 20))
 	lat, lon := []float64{48.85, 48.85, math.NaN()}, []float64{9.1, 9.2, 1}
-	for method, want := range map[Method][]int64{Nearest: {9, 9, None}, Exact: {9, None, None}, Linear: nil} {
-		if got, err := nearestCells(m, lat, lon, method); !slices.Equal(got, want) || (err != nil) != (method == Linear) {
+	for method, want := range map[Method][]int64{Nearest: {9, 9, None}, Exact: {9, None, None}} {
+		if got, err := nearestCells(m, lat, lon, method); !slices.Equal(got, want) || err != nil {
 			t.Errorf("method %d: got %v, %v; want %v", method, got, err, want)
 		}
 	}

@@ -61,6 +61,7 @@ func bind(ctx context.Context, cat *catalog.Catalog, q *Query, warnings *diag.Wa
 	if err := b.resolve(ctx, b.parsed.mentions(q)); err != nil {
 		return nil, err
 	}
+	b.doubtQuotes()
 	if b.from, err = b.chooseGrid(); err != nil {
 		return nil, err
 	}
@@ -144,6 +145,8 @@ func (b *binder) useAll(mentions []expr.Mention) error {
 					return err
 				}
 				continue
+			} else {
+				errs[i] = b.withHint(errs[i], m.Name)
 			}
 		}
 		switch {

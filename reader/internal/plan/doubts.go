@@ -11,6 +11,7 @@ import (
 
 	"github.com/zarrq/zarrq/coords"
 	"github.com/zarrq/zarrq/internal/exact"
+	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/jsonx"
 	"github.com/zarrq/zarrq/internal/place"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
@@ -33,6 +34,7 @@ func (b *binder) doubtSites() {
 			b.warnings.Addf(diag.Alignment, "the ends of %s are 360 degrees or more apart, so a region that holds them has those cells twice unless the filter leaves one out", dim)
 		}
 	}
+	b.doubtSpellings()
 	if m.Lat != nil {
 		b.doubtStaggered(m.Lat.Target.Name)
 	}
@@ -44,6 +46,23 @@ func (b *binder) doubtSites() {
 	}
 	if wide != nil {
 		b.warnings.Addf(diag.Alignment, "an edge of %s spans over 180 degrees, by way of longitude 0; to cross the antimeridian, cut the shape there, or write 190 for -170", b.nameRegions(wide))
+	}
+}
+
+// doubtSpellings warns of a key of the groups that is a column of numbers in which ids such as 1.1 and 1.10 have become one.
+func (b *binder) doubtSpellings() {
+	s := b.sites
+	for i := range s.table.Columns {
+		c, name := &s.table.Columns[i], s.added[1+i].described.Name
+		isKey := func(it expr.Item) bool {
+			typed, plain := it.Node.Name()
+			return plain && b.refs[typed].Name == name
+		}
+		if b.parsed.aggregated && slices.ContainsFunc(b.parsed.items, isKey) {
+			if one, other, found := c.TwoSpellings(); found {
+				b.warnings.Addf(diag.Alignment, "%s has %q and %q, which are one number and so one group; to keep them apart, also select %s", name, one, other, s.owner)
+			}
+		}
 	}
 }
 

@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/zarrq/zarrq/filter"
 	"github.com/zarrq/zarrq/internal/agg"
 	"github.com/zarrq/zarrq/internal/expr"
 	"github.com/zarrq/zarrq/internal/vec"
@@ -75,6 +73,7 @@ type groupColumn struct {
 	t         expr.Type
 	described *catalog.Column
 	stored    string // the column that a key is, if any
+	seasons   bool
 }
 
 // A grouper binds the expressions of a query with aggregates.
@@ -119,9 +118,6 @@ func (b *binder) bindGroups(p *Plan) error {
 	if having := b.query.Having; having != nil {
 		if gr.g.Having, err = gr.compute(having, true); err == nil && gr.columns[gr.g.Having].t.Kind != vec.Bool {
 			err = diag.Query(having.Errorf("expected a test, found values of type %s", gr.columns[gr.g.Having].t.Arrow))
-		}
-		if bad, ok := errors.AsType[*filter.Error](err); ok {
-			bad.Clause = "having"
 		}
 		if err != nil {
 			return err
@@ -169,7 +165,7 @@ func (gr *grouper) addKey(n *expr.Node) (int, error) {
 	o, err := b.operand(gr.layout, v)
 	gr.g.Keys = append(gr.g.Keys, o)
 	stored, _ := n.Name()
-	return gr.add(n, groupColumn{key: v.Key(), t: v.Type(), described: b.described(v), stored: stored}), err
+	return gr.add(n, groupColumn{key: v.Key(), t: v.Type(), described: b.described(v), stored: stored, seasons: v.IsSeason()}), err
 }
 
 // addCalls gives a column to each aggregate in n.
@@ -203,7 +199,11 @@ func (gr *grouper) addCall(n *expr.Node) (int, error) {
 		}
 		t := v.Type()
 		if !sig.Accepts(t.Kind, call.Distinct) || sig.Takes == agg.Numbers && !isNumber(t) {
-			return 0, diag.Query(arg.Errorf("%s cannot be computed, as %s is of type %s", n.Brief(), arg.Brief(), NewOutput("", t, nil).Field.Type))
+			hint := ""
+			if i == 1 && sig.Weighted {
+				hint = "; " + weightsHint
+			}
+			return 0, diag.Query(arg.Errorf("%s cannot be computed, as %s is of type %s%s", n.Brief(), arg.Brief(), NewOutput("", t, nil).Field.Type, hint))
 		}
 		if i == 0 && sig.Picks {
 			c.t = t
@@ -215,7 +215,9 @@ func (gr *grouper) addCall(n *expr.Node) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		call.Inputs = append(call.Inputs, input)
+		if call.Inputs = append(call.Inputs, input); i == 1 && sig.Weighted {
+			gr.binder.doubtWeights(n, arg, gr.g.Inputs[input])
+		}
 	}
 	if c.key = fmt.Sprint("call ", call); gr.find(c.key) >= 0 {
 		return gr.find(c.key), nil
@@ -273,7 +275,7 @@ func (gr *grouper) compute(n *expr.Node, labels bool) (int, error) {
 		}
 		c := gr.columns[at]
 		described := computedColumn(c.name, c.t)
-		if c.stored != "" { // a key is compared as its column is
+		if described.Seasons = c.seasons; c.stored != "" { // a key is compared as its column is
 			described, err = gr.binder.describe(c.stored)
 			described.Name = c.name
 		}

@@ -60,9 +60,10 @@ type Plan struct {
 func New(ctx context.Context, cat *catalog.Catalog, q Query, warnings *diag.Warnings) (*Plan, error) {
 	b, err := bind(ctx, cat, &q, warnings)
 	if err != nil {
-		return nil, err
+		return nil, q.nameClause(err)
 	}
-	return b.plan()
+	p, err := b.plan()
+	return p, q.nameClause(err)
 }
 
 func (b *binder) plan() (_ *Plan, err error) {

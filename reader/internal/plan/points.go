@@ -49,7 +49,7 @@ func (a *pointAxis) positions(of side) []int64 {
 	}
 	near := slices.Clone(p.At)
 	for i, w := range p.Weight {
-		if w > 0.5 {
+		if w >= 0.5 { // as in nearest(), a tie goes to the larger
 			near[i] = p.Next[i]
 		}
 	}
@@ -94,6 +94,7 @@ func (b *binder) locatePoints(ctx context.Context) error {
 	}
 	for _, pair := range s.matching.Axes {
 		dim := pair.Target.Name
+		pair.Target.Positions = b.coordinate(dim) == nil
 		found, err := locate.OnAxis(s.table, pair, b.storedAxis(dim), method)
 		if err != nil {
 			return diag.Query(err)

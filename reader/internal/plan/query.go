@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/expr/syntax"
 	"github.com/zarrq/zarrq/internal/names"
 	"github.com/zarrq/zarrq/internal/place"
 	"github.com/zarrq/zarrq/reader/internal/catalog"
@@ -31,6 +33,18 @@ type Query struct {
 	Part, Parts int
 	// Columns says what is selected. With any other than Listed, Select is ignored and From is needed.
 	Columns Columns
+}
+
+// nameClause has an error in Having or On say so, as both were parsed as filters.
+func (q *Query) nameClause(err error) error {
+	switch bad, ok := errors.AsType[*expr.Error](err); {
+	case !ok || bad.Clause != "" || q.Where.IsAtFault(bad):
+	case q.Having.IsAtFault(bad):
+		bad.Clause = "having"
+	case q.On.IsAtFault(bad):
+		bad.Clause = "on"
+	}
+	return err
 }
 
 // Columns is a way to choose the columns of a result.
@@ -125,6 +139,11 @@ func (p *parsed) labelled(n *expr.Node) int {
 
 // check refuses what no store could answer.
 func (p *parsed) check(q *Query) error {
+	for _, it := range p.order {
+		if it.Node.Form == syntax.String {
+			return diag.Query(it.Node.Errorf("a text gives no order: a name is bare, or in double quotes"))
+		}
+	}
 	switch _, known := methods[q.Method]; {
 	case q.Points != nil && q.Regions.Table() != nil:
 		return diag.Queryf("Query.Points and Query.Regions cannot be combined")

@@ -28,12 +28,12 @@ func NewVariables(ctx context.Context, cat *catalog.Catalog, q Query, warnings *
 	}
 	b, err := bind(ctx, cat, &q, warnings)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, q.nameClause(err)
 	}
 	b.asArrays = true
 	p, err := b.plan()
 	if err != nil || p.Grouping != nil {
-		return p, nil, err
+		return p, nil, q.nameClause(err)
 	}
 	items, err := b.withCoordinates(ctx, p)
 	if err != nil {
