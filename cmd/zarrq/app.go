@@ -105,6 +105,9 @@ func groupCommand(cmd *cobra.Command, children ...*cobra.Command) *cobra.Command
 		if len(args) == 0 {
 			return cli.Usagef("expected a command: %s", strings.Join(names, ", "))
 		}
+		if advice, ok := commandHabits[strings.ToLower(args[0])]; ok && !cmd.HasParent() {
+			return cli.Usagef("unknown command %q; %s", args[0], advice)
+		}
 		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 			return cli.Usagef("unknown command %q; did you mean %s?", args[0], near[0])
 		}
@@ -123,13 +126,15 @@ func (a *app) storeCommand(cmd *cobra.Command, run func(ctx context.Context, loc
 		case len(args) > 1 && len(a.store.headers) > 0: // it may be the rest of a secret
 			return errors.New("unexpected argument; a header, filter or list with spaces needs quotes")
 		case len(args) > 1:
-			return fmt.Errorf("unexpected argument %q; a filter or list with spaces needs quotes", args[1])
+			return fmt.Errorf("unexpected argument %q; %sa filter or list with spaces needs quotes", args[1], columnsHint(cmd))
+		case isStatement(args[0]):
+			return errors.New(`expected a STORE; "zarrq sql" runs a statement`)
 		}
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		a.accepted = true
-		if err := checkOutputs(cmd, args[0]); err != nil {
+		if err := a.checkOutputs(cmd, args[0]); err != nil {
 			return err
 		}
 		return run(cmd.Context(), args[0])

@@ -1,5 +1,12 @@
 package main
 
+import (
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
 // flagOf gives the flag or subcommand for each Go name that a message of the library may hold.
 var flagOf = map[string]string{
 	"BuildOptions.Columns":  "--columns",
@@ -68,5 +75,38 @@ var habits = map[string]string{
 	"plot":      "--output draws a picture if its name ends in .png",
 	"join":      "--with reads another store beside this one",
 	"threads":   "--workers sets how many chunks are decoded at once",
+	"csv":       "--format csv does that",
+	"json":      "--format chooses among CSV, JSON and others",
+	"force":     "--overwrite lets a Zarr result replace a store",
+	"all":       "--format csv gives every row",
 	"recursive": "--tree lists every group",
+}
+
+// commandHabits is habits for the names of commands.
+var commandHabits = map[string]string{
+	"plot":     `"zarrq query STORE --output NAME.png" draws a picture`,
+	"select":   `"zarrq query" selects rows, and "zarrq sql" runs a statement`,
+	"head":     `"zarrq query" shows the first rows`,
+	"ls":       `"zarrq info" lists the arrays`,
+	"describe": `"zarrq info" lists the arrays`,
+	"tree":     `"zarrq info STORE --tree" lists every group`,
+}
+
+// columnsHint starts a sentence that names the flag for columns, if cmd has one.
+func columnsHint(cmd *cobra.Command) string {
+	for _, name := range [...]string{"select", "columns"} {
+		if cmd.Flag(name) != nil && !cmd.Flags().Changed(name) {
+			return "columns go after --" + name + ", and "
+		}
+	}
+	return ""
+}
+
+// isStatement reports whether what stands for a store is SQL.
+func isStatement(store string) bool {
+	if !strings.HasPrefix(strings.ToLower(strings.TrimSpace(store)), "select ") {
+		return false
+	}
+	_, err := os.Stat(store)
+	return err != nil
 }

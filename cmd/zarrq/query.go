@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +26,7 @@ type queryFlags struct {
 }
 
 func (a *app) addQueryFlags(cmd *cobra.Command) *queryFlags {
-	q := &queryFlags{result: cli.ResultFlags{OwnExtensions: []string{".zarr"}}}
+	q := &queryFlags{result: cli.ResultFlags{OwnExtensions: []string{".png", ".zarr"}}}
 	f := cmd.Flags()
 	f.Var(cli.Single(&q.from), "from", "take the rows from the cells of this `ARRAY`")
 	f.StringArrayVarP(&q.selects, "select", "s", nil, "`LIST` of columns, expressions and aggregates (default: the main grid's columns)")
@@ -57,11 +58,11 @@ func (q *queryFlags) query(ctx context.Context) (reader.Query, error) {
 		query.Limit = max(q.limit.Value, 1)
 	}
 	var err error
-	if query.Where, err = parseAll(q.wheres); err == nil {
-		query.Having, err = parseAll(q.havings)
+	if query.Where, err = parseAll("", q.wheres); err == nil {
+		query.Having, err = parseAll("having", q.havings)
 	}
 	if err == nil {
-		query.On, err = parseAll(q.ons)
+		query.On, err = parseAll("on", q.ons)
 	}
 	if err == nil {
 		err = q.places.read(ctx, &query, q.result.Output, q.result.Stats)
@@ -69,10 +70,13 @@ func (q *queryFlags) query(ctx context.Context) (reader.Query, error) {
 	return query, err
 }
 
-// parseAll returns the filter that is true where all of texts are.
-func parseAll(texts []string) (all filter.Expr, err error) {
+// parseAll returns the filter that is true where all of texts are. clause is as in [filter.Error].
+func parseAll(clause string, texts []string) (all filter.Expr, err error) {
 	for i, text := range texts {
 		one, err := filter.Parse(text)
+		if bad, ok := errors.AsType[*filter.Error](err); ok {
+			bad.Clause = clause
+		}
 		if err != nil {
 			return all, err
 		}
@@ -111,7 +115,7 @@ Wherever a column may stand, so may an expression:
 
 --select also takes AS and aggregates: count, sum, mean, min, max, std, var,
 median, quantile, arg_min, arg_max, corr and regr_slope. Beside an aggregate,
-the other items are the group keys.`,
+the other items are the group keys. mean(x, w) weights each row by w.`,
 		Example: `  zarrq query era5.zarr --select time,t2m --where "nearest(lat, 48.85) AND nearest(lon, 2.35)"
   zarrq query era5.zarr --where "during(time, '2020-07') AND t2m > 310" --output hot.parquet
   zarrq query era5.zarr --select "year(time) AS year, mean(t2m)" --format csv

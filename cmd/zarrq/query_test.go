@@ -139,6 +139,16 @@ func TestAFailureLeavesOldFilesAlone(t *testing.T) {
 	}
 }
 
+func TestAResultMayLieInTheStore(t *testing.T) {
+	writeStore(t, ramp(3))
+	for range 2 {
+		succeed(t, "query", "s.zarr", "-s", "count(v) AS n", "-o", "s.zarr/n.csv")
+	}
+	if got := string(must(os.ReadFile("s.zarr/n.csv"))); got != "n\n3\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAFailedWriteIsAFailure(t *testing.T) {
 	full := writerFunc(func([]byte) (int, error) { return 0, errors.New("disk full") })
 	for _, args := range [][]string{

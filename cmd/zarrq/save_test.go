@@ -17,7 +17,7 @@ func TestSavingAsZarr(t *testing.T) {
 	succeed(t, "query", "s.zarr", "-s", "x % 2 AS odd, sum(v) AS s", "-f", "zarr", "-o", "out.ZARR", "--overwrite")
 	for naming, flags := range map[string]string{
 		"--overwrite replaces": "-o out.ZARR",
-		"protected":            "-o s.zarr --overwrite",
+		"what the query reads": "-o s.zarr --overwrite",
 		"name it with":         "-f zarr",
 		"--limit":              "-o new.zarr --limit 0",
 		"--order-by":           "-o new.zarr --order-by v",

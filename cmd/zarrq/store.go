@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -119,20 +117,4 @@ func (a *app) withDataset(ctx context.Context, location string, use func(*reader
 	a.console.StopProgress()
 	a.console.Warn(ds.Warnings())
 	return err
-}
-
-// checkOutputs refuses to write over a store that is a file, as a set of references and a result may both end in .json.
-func checkOutputs(cmd *cobra.Command, store string) error {
-	if u, err := url.Parse(store); err == nil && u.Scheme == "file" {
-		store = u.Path
-	}
-	source, sourceErr := os.Stat(store)
-	for _, name := range []string{"output", "stats"} {
-		if flag := cmd.Flags().Lookup(name); flag != nil && sourceErr == nil && source.Mode().IsRegular() {
-			if target, err := os.Stat(flag.Value.String()); err == nil && os.SameFile(source, target) {
-				return cli.Usagef("--%s names the store that is read", name)
-			}
-		}
-	}
-	return nil
 }

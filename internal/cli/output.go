@@ -50,7 +50,7 @@ func (o *Output) Discard() {
 type ResultFlags struct {
 	Format, Output, Stats string
 	CSVVerbatim           bool
-	// OwnExtensions has those that the command handles itself, for messages.
+	// OwnExtensions has those that only this command writes, for messages.
 	OwnExtensions []string
 }
 
@@ -113,9 +113,15 @@ func impliedFormat(path string, more []string) (string, error) {
 	case ".png":
 		return FormatPNG, nil
 	default:
-		known := append([]string{".csv", ".jsonl", ".arrow", ".feather", ".parquet", ".png"}, more...)
+		known := append([]string{".csv", ".jsonl", ".arrow", ".feather", ".parquet"}, more...)
 		return "", Usagef("the extension %s stands for no format; use %s or .txt, or give --format", ext, strings.Join(known, ", "))
 	}
+}
+
+// HasResultExtension reports whether a file's name ends as that of a result does.
+func HasResultExtension(name string) bool {
+	_, err := impliedFormat(name, nil)
+	return err == nil && filepath.Ext(name) != ""
 }
 
 func isBinary(format string) bool {
