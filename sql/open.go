@@ -87,9 +87,9 @@ func Open(opts ...Option) (*sql.DB, error) {
 	return sql.OpenDB(&connector{db: db, config: c}), nil
 }
 
-// storeName matches a path or URL that is x.zarr, x.zarr.zip or x.icechunk, or that leads into x.zarr.
+// storeName matches a path or URL that is x.zarr, x.zarr.zip, x.vcz or x.icechunk, or that leads into x.zarr.
 var storeName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^[^?]*\.(zarr(\.zip|[/\\][^.?]*)?|icechunk[/\\]?)(\?.*)?$`)
+	return regexp.MustCompile(`(?i)^[^?]*\.(zarr(\.zip|[/\\][^.?]*)?|(icechunk|vcz)[/\\]?)(\?.*)?$`)
 })
 
 func (c *config) settings() url.Values {
