@@ -60,6 +60,15 @@ func fit(s string, style text.Style, width vg.Length) string {
 	return drawable(s, most)
 }
 
+// fitLabel is fit for the label of m. It cuts the name and keeps the units, unless those need most of the width.
+func fitLabel(m *measure, style text.Style, width vg.Length) string {
+	units := drawable(withUnits("", m.units), shownRunes)
+	if style.Width(units) > width/2 {
+		return fit(m.label(), style, width)
+	}
+	return fit(m.name, style, width-style.Width(units)) + units
+}
+
 // drawable cuts stored text to so many characters, and spells out those that
 // the font lacks, which would leave no trace.
 func drawable(s string, most int) string {
@@ -112,7 +121,7 @@ func drawWithin(p *plot.Plot, room draw.Canvas) error {
 // setAxis makes an axis of this length show m from lo to hi, with room for each label.
 func setAxis(axis *plot.Axis, m *measure, lo, hi float64, length, room vg.Length) {
 	axis.Min, axis.Max = lo, hi
-	axis.Label.Text = fit(m.label(), axis.Label.TextStyle, length)
+	axis.Label.Text = fitLabel(m, axis.Label.TextStyle, length)
 	axis.Tick.Marker = m.ticker(int(length / room))
 }
 

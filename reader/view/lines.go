@@ -113,7 +113,7 @@ func drawKey(c *canvas, key *measure, lines []*line) error {
 	legend := newPlot().Legend
 	legend.Top, legend.Left, legend.ThumbnailWidth = true, true, 28*pixel
 	most := c.room.Size().X / 4
-	legend.Add(fit(key.label(), legend.TextStyle, most))
+	legend.Add(fitLabel(key, legend.TextStyle, most))
 	for _, l := range lines {
 		legend.Add(fit(l.name, legend.TextStyle, most), l)
 	}

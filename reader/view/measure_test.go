@@ -122,3 +122,13 @@ func TestAnAnomalyIsCentredOnZero(t *testing.T) {
 		}
 	}
 }
+
+func TestALongLabelKeepsItsUnits(t *testing.T) {
+	style, long := newPlot().X.Label.TextStyle, strings.Repeat("temperature ", 9)
+	for _, c := range []struct{ name, units, start, end string }{{"t", "K", "t [K]", "t [K]"}, {long, "K", "temp", "… [K]"}, {"t", long, "t [temp", "…"}} {
+		got := fitLabel(&measure{name: c.name, units: c.units}, style, 100)
+		if !strings.HasPrefix(got, c.start) || !strings.HasSuffix(got, c.end) || style.Width(got) > 100 {
+			t.Errorf("%q in %q is labelled %q", c.name, c.units, got)
+		}
+	}
+}
