@@ -77,6 +77,8 @@ func TestMistakesGetAdvice(t *testing.T) {
 	writeTree(t)
 	for _, c := range []struct{ args, says, never string }{
 		{"query s.zarr --wehre x", "did you mean --where?", ""},
+		{"query s.zarr --no-header", "unknown flag", "did you mean"},
+		{"query s.zarr --consolidated", "unknown flag", "did you mean"},
 		{"query s.zarr --order_by x", "did you mean --order-by?", ""},
 		{"index build s.zarr --colums v", "did you mean --columns?", ""},
 		{"query s.zarr --group-by x", "beside an aggregate", "did you mean"},

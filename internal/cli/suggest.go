@@ -36,7 +36,8 @@ func SuggestFlag(cmd *cobra.Command, args []string, err error, habits map[string
 	}
 	var known []string
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, f.Name) })
-	if best, ok := names.Closest(typed, known); ok {
+	// A flag with "no" before it is near in spelling, and opposite in meaning.
+	if best, ok := names.Closest(typed, known); ok && bare(typed) != "no"+bare(best) && bare(best) != "no"+bare(typed) {
 		return fmt.Errorf("%w; did you mean --%s?", err, best)
 	}
 	return err
