@@ -29,7 +29,7 @@ type measure struct {
 	formula string
 	// site says that it tells points or regions apart.
 	site bool
-	// spacing is known only for the values of a dimension.
+	// spacing is known only for the values of a dimension, or of a function of one.
 	spacing spacing
 
 	// labels is set for text and bools. Values index it.

@@ -54,7 +54,7 @@ func PlotQuery(ctx context.Context, ds *reader.Dataset, q reader.Query, opts ...
 	}
 	if err != nil && table != nil && table.Len() == 0 && len(table.Warnings) > 0 {
 		return nil, fmt.Errorf("%w: %s", err, table.Warnings[0].Message)
-	} else if err != nil && table != nil && q.Regions.Len() > 1 && !plan.HasAggregates() {
+	} else if err != nil && table != nil && table.Len() > 0 && q.Regions.Len() > 1 && !plan.HasAggregates() {
 		return nil, fmt.Errorf("%w; where regions overlap a cell repeats, so filter on region or select the latitude and longitude beside an aggregate", err)
 	} else if err != nil {
 		return nil, err
@@ -288,21 +288,20 @@ func (k *keyed) hasOwnKeys(r *arrangement) bool {
 	}
 }
 
-// findSpacings finds that of each key which is a dimension.
+// findSpacings finds that of each key which is a dimension, or a function of one.
 func (k *keyed) findSpacings(ctx context.Context, plan *reader.Plan, r *arrangement) {
-	dims, lengths := plan.Extent()
-	for _, key := range [...]*measure{r.a, r.b} {
-		if key == nil || key.column == nil {
+	dims, _ := plan.Extent()
+	for _, m := range [...]*measure{r.a, r.b} {
+		if m == nil || m.column == nil || m.labels != nil {
 			continue
 		}
-		name, plain := key.name, true
-		if it, ok := itemOf(k.query, name); ok {
-			name, plain = it.Node.Name()
+		key := expr.Name(m.name)
+		if it, ok := itemOf(k.query, m.name); ok {
+			key = it.Node
 		}
-		if d := slices.Index(dims, name); plain && d >= 0 {
-			key.findSpacing(ctx, k.ds, name, lengths[d])
-		} else if plain && k.query.Points.IsZero() { // a track skips what it likes
-			key.findSpacing(ctx, k.ds, name, 0)
+		// A track skips what it likes.
+		if uses := key.Mentions(); len(uses) == 1 && !key.HasAggregate() && (k.query.Points.IsZero() || slices.Contains(dims, uses[0].Name)) {
+			m.findSpacing(ctx, k.ds, key, k.query.Where)
 		}
 	}
 }

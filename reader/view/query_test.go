@@ -96,11 +96,13 @@ func TestWhatAQueryBecomes(t *testing.T) {
 
 func TestALineBreaksWhereTheFilterDropsRows(t *testing.T) {
 	for where, joined := range map[string]bool{
-		"index(time) % 24 = 0":                               true,
-		"index(time) < 10 OR index(time) > 61":               false,
-		"index(time) % 24 = 0 AND day(time) + t2m * 0 != 16": false,
+		"index(time) % 24 = 0":                                true,
+		"index(time) % 12 = 0 AND index(time) + t2m * 0 < 60": true,
+		"index(time) NOT BETWEEN 26 AND 33":                   false,
+		"index(time) < 10 OR index(time) > 61":                false,
+		"index(time) % 24 = 0 AND day(time) + t2m * 0 != 16":  false,
 	} {
-		for _, selected := range []string{"t2m", "time AS t, t2m"} {
+		for _, selected := range []string{"t2m", "time AS t, t2m", "date_trunc('hour', time), max(t2m) AS t2m"} {
 			if got := isBlueAt(must(view.PlotQuery(t.Context(), grids(t), ask(selected, "lat = 10 AND lon = 0 AND ("+where+")"), small)), 180); got != joined {
 				t.Errorf("%s where %s: joined is %v", selected, where, got)
 			}

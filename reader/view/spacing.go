@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/zarrq/zarrq/filter"
+	"github.com/zarrq/zarrq/internal/expr"
+	"github.com/zarrq/zarrq/internal/expr/syntax"
 	"github.com/zarrq/zarrq/reader"
 )
 
@@ -20,46 +23,70 @@ type spacing struct {
 // limit returns the greatest distance at which a key has a neighbour below (side 0) or above, or 0 if that is not known.
 func (s spacing) limit(key float64, side int) float64 { return s.steps[key][side] * s.slack }
 
-// findSpacing sets that of m, if its keys are values of the store's dimension of this name.
-// left is how many positions of that the filter's tests of dimensions leave, or 0.
-func (m *measure) findSpacing(ctx context.Context, ds *reader.Dataset, name string, left int64) {
-	plan, err := ds.Plan(ctx, reader.Query{Select: []string{filter.QuoteName(name)}})
-	if err != nil || m.labels != nil {
+// findSpacing sets that of m, whose values are those of key, if the one column in that is a dimension of the store.
+func (m *measure) findSpacing(ctx context.Context, ds *reader.Dataset, key *expr.Node, where filter.Expr) {
+	dim := key.Mentions()[0].Name
+	plan, err := ds.Plan(ctx, reader.Query{Select: []string{filter.QuoteName(dim)}})
+	if err != nil {
 		return
 	}
 	if dims, lengths := plan.Extent(); !slices.Equal(dims, []string{plan.Schema().Field(0).Name}) || lengths[0] < 2 || lengths[0] > titledCells {
 		return
 	}
-	table, err := ds.Collect(ctx, reader.Query{Select: []string{filter.QuoteName(name)}})
-	if err != nil {
-		return
+	keysWhere := func(where filter.Expr) []float64 {
+		table, err := ds.Collect(ctx, reader.Query{Select: []string{key.String()}, Where: where})
+		if err != nil {
+			return nil
+		}
+		axis, err := newMeasure(table.Columns[0])
+		if err != nil {
+			return nil
+		}
+		for i := range axis.values {
+			axis.values[i] += float64(axis.origin - m.origin)
+		}
+		return axis.keys()
 	}
-	axis, err := newMeasure(table.Columns[0])
-	if err != nil {
-		return
+	var sample []float64
+	if tests := testsOf(dim, expr.Tree(where).Root()); tests != nil {
+		sample = keysWhere(filter.Expr(expr.NewTree(syntax.Connect(syntax.And, tests...))))
 	}
-	for i := range axis.values {
-		axis.values[i] += float64(axis.origin - m.origin)
-	}
-	m.spacing = newSpacing(m.keys(), axis.keys(), int64(len(m.keys())) == left)
+	m.spacing = newSpacing(m.keys(), sample, keysWhere(filter.Expr{}))
 }
 
-// newSpacing returns the spacing of keys on an axis, or none if that lacks one of them. Both ascend.
-// Keys that are sampled, as every July is, are as far apart as they usually are.
-func newSpacing(keys, axis []float64, sampled bool) spacing {
-	ranks, strides := make([]int, len(keys)), []int(nil)
-	for i, key := range keys {
-		var found bool
-		if ranks[i], found = slices.BinarySearch(axis, key); !found {
-			return spacing{}
+// testsOf returns the parts of a filter, joined by AND, that read no column but dim.
+func testsOf(dim string, where *expr.Node) (tests []*expr.Node) {
+	if where == nil {
+		return nil
+	}
+	where.Walk(func(n *expr.Node) bool {
+		if n.Form == syntax.And {
+			return true
 		}
-		if i > 0 {
-			strides = append(strides, ranks[i]-ranks[i-1])
+		if uses := n.Mentions(); len(uses) == 1 && strings.EqualFold(uses[0].Name, dim) {
+			tests = append(tests, n)
 		}
+		return false
+	})
+	return tests
+}
+
+// newSpacing returns the spacing of keys on an axis, or none if that lacks one of them. sample has the values that the
+// filter's tests of the axis leave, such as every July, and keys are as far apart as those usually are. All three ascend.
+func newSpacing(keys, sample, axis []float64) spacing {
+	ranks, ok := ranksOn(axis, keys)
+	if !ok {
+		return spacing{}
 	}
 	s, stride := spacing{steps: make(map[float64][2]float64, len(keys)), slack: 1.01}, 1
-	if slices.Sort(strides); sampled && len(strides) > 1 && strides[(len(strides)-1)/2] > 1 {
-		s.slack, stride = 1.5, strides[(len(strides)-1)/2]
+	if sampled, ok := ranksOn(axis, sample); ok && len(sampled) > 2 {
+		strides := make([]int, len(sampled)-1)
+		for i := range strides {
+			strides[i] = sampled[i+1] - sampled[i]
+		}
+		if slices.Sort(strides); strides[(len(strides)-1)/2] > 1 {
+			s.slack, stride = 1.5, strides[(len(strides)-1)/2]
+		}
 	}
 	for i, key := range keys {
 		var below, above float64
@@ -74,6 +101,17 @@ func newSpacing(keys, axis []float64, sampled bool) spacing {
 	return s
 }
 
+// ranksOn returns the places of keys on an axis, if it has them all.
+func ranksOn(axis, keys []float64) (ranks []int, ok bool) {
+	ranks = make([]int, len(keys))
+	for i, key := range keys {
+		if ranks[i], ok = slices.BinarySearch(axis, key); !ok {
+			return nil, false
+		}
+	}
+	return ranks, true
+}
+
 // holes returns whether a line must break between two keys of m, the first being the lesser.
 func (m *measure) holes() func(from, to float64) bool {
 	keys := m.keys()
@@ -81,9 +119,9 @@ func (m *measure) holes() func(from, to float64) bool {
 	for i := range gaps {
 		gaps[i] = keys[i+1] - keys[i]
 	}
-	// With no axis to ask, as for date_trunc, a hole is a gap that dwarfs both its neighbours and most others.
+	// Among times, or with no axis to ask, a gap that dwarfs both its neighbours and most others is a hole too.
 	wide := map[float64]bool{}
-	if len(gaps) > 2 {
+	if len(gaps) > 2 && (m.clock != nil || len(m.spacing.steps) == 0) {
 		median := slices.Sorted(slices.Values(gaps))[len(gaps)/2]
 		for i := 1; i < len(gaps)-1; i++ {
 			if gaps[i] > max(10*median, 5*gaps[i-1], 5*gaps[i+1]) {
