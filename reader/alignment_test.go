@@ -35,6 +35,7 @@ func TestColumnsThatSeemMeantToLocate(t *testing.T) {
 		"valid_time,lat,lon\n2000-01-02,49,1": "",
 		"Y,X,valid_time\n49,1,2000-01-02":     `locates lon, so each point has all of it; if one of "Y, X"`,
 		"lat,NS,lon,EW\n49,N,1,W":             `"EW" seems to hold the hemisphere of "lon"`,
+		"lat,NS,lon,EW\n49,N,-1,W":            "",
 		"lat,NS,lon,side\n49,N,1,left":        "",
 		"north,lon\n49,1":                     "locates lat",
 		"date,lat,lon\n2000-01-02,49,1":       `locates valid_time, so each point has all of it; if one of "date"`,
@@ -51,6 +52,7 @@ func TestIdsThatAreOneNumber(t *testing.T) {
 	ds := open(t, storeOf(t, patch()...))
 	const plots = "plot,lat,lon\n1.1,49,1\n1.10,49.0,0\n1.2,50,0"
 	wantDoubt(t, ds, atPoints(plots, "point.plot, count(v)", ""), `"1.1" and "1.10"`)
+	wantDoubt(t, ds, atPoints(plots, "point, point.plot, count(v)", ""), "")
 	wantDoubt(t, ds, atPoints(plots, "point.lat, count(v)", ""), "")
 	wantDoubt(t, ds, atPoints(plots, "point.plot, v", ""), "")
 }

@@ -177,7 +177,7 @@ func (b *binder) checkLongitude(x *subject, o *Node) {
 	// An axis "from 0 to 360" may start half a cell below zero.
 	otherRange := hi > 180 && -180 < lo && -360 <= v && v < min(lo, 0) || lo < 0 && hi <= 180 && 180 < v && v <= 360
 	// One such as 21 to 379 has v a turn further on.
-	otherTurn := hi > 361 && v < lo && v+360 < hi || lo < -181 && v > hi && v-360 > lo
+	otherTurn := hi > 361 && v < lo && v+360 <= hi || lo < -181 && v > hi && v-360 >= lo
 	if ok && (otherRange || otherTurn) {
 		b.warn(codeLongitudeRange, "%s is outside %s, which runs from %s to %s; lon_between(%[2]s, west, east) takes bounds in any range",
 			o.Brief(), x.name, x.format(least), x.format(greatest))

@@ -97,13 +97,14 @@ func hemisphereDoubts(t *place.Table) (doubts []string) {
 	for i := 1; i < len(t.Columns); i++ {
 		degrees, next := &t.Columns[i-1], &t.Columns[i]
 		points, ok := map[place.Role][2]string{place.Latitude: {"N", "S"}, place.Longitude: {"E", "W"}}[place.RoleOf(degrees.Name)]
-		negative := false
+		unsigned := false
 		for row := 0; ok && row < t.Len; row++ {
 			text, isText := next.Text(row)
-			negative = negative || strings.EqualFold(text, points[1])
+			written, _ := degrees.Text(row)
+			unsigned = unsigned || strings.EqualFold(text, points[1]) && !strings.HasPrefix(written, "-")
 			ok = isText && (text == "" || strings.EqualFold(text, points[0]) || strings.EqualFold(text, points[1]))
 		}
-		if ok && negative {
+		if ok && unsigned {
 			doubts = append(doubts, fmt.Sprintf("the points' column %q seems to hold the hemisphere of %q, and is not used; write it in that column, as in 10 %s",
 				lex.Clip(next.Name), degrees.Name, points[1]))
 		}

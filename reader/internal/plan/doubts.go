@@ -51,14 +51,15 @@ func (b *binder) doubtSites() {
 
 // doubtSpellings warns of a key of the groups that is a column of numbers in which ids such as 1.1 and 1.10 have become one.
 func (b *binder) doubtSpellings() {
-	s := b.sites
-	for i := range s.table.Columns {
-		c, name := &s.table.Columns[i], s.added[1+i].described.Name
-		isKey := func(it expr.Item) bool {
+	isKey := func(name string) bool {
+		return b.parsed.aggregated && slices.ContainsFunc(b.parsed.items, func(it expr.Item) bool {
 			typed, plain := it.Node.Name()
 			return plain && b.refs[typed].Name == name
-		}
-		if b.parsed.aggregated && slices.ContainsFunc(b.parsed.items, isKey) {
+		})
+	}
+	s := b.sites
+	for i := range s.table.Columns {
+		if c, name := &s.table.Columns[i], s.added[1+i].described.Name; isKey(name) && !isKey(s.owner) {
 			if one, other, found := c.TwoSpellings(); found {
 				b.warnings.Addf(diag.Alignment, "%s has %q and %q, which are one number and so one group; to keep them apart, also select %s", name, one, other, s.owner)
 			}

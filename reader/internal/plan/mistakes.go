@@ -36,12 +36,16 @@ func (b *binder) withHint(unknown error, typed string) error {
 			meant = append(meant, fmt.Sprintf("%s(%s)", part, expr.Name(r.Name)))
 		}
 	}
+	// In mean(x) AS x, the name that AS gives is not what was meant.
+	isLabel := func(it expr.Item) bool {
+		return it.Alias != "" && it.Alias == typed && !slices.ContainsFunc(it.Node.Mentions(), func(m expr.Mention) bool { return m.Name == typed })
+	}
 	switch {
 	case meant != nil:
 		return diag.Queryf("%w %q: did you mean %s?", names.ErrUnknown, typed, strings.Join(meant, " or "))
-	case slices.ContainsFunc(b.parsed.items, func(it expr.Item) bool { return it.Alias == typed }):
+	case slices.ContainsFunc(b.parsed.items, isLabel):
 		return diag.Queryf("%w %q: only Query.Having and Query.OrderBy know a name that AS gives, so repeat its expression", names.ErrUnknown, typed)
-	case strings.Trim(typed, "0123456789") == "":
+	case typed != "" && strings.Trim(typed, "0123456789") == "":
 		return fmt.Errorf("%w (here a number is a name: count(*) counts rows, and an order names its item)", unknown)
 	}
 	return unknown
