@@ -21,6 +21,9 @@ func (c *Console) CreateOutput(ctx context.Context, path string) (*Output, error
 	if isStdout(path) {
 		return &Output{to: resultWriter{c, c.Stdout, c.OutTerminal}}, nil
 	}
+	if isStoreFile(path) {
+		return nil, Usagef("%q is a part of a store, and is not replaced; name another file", path)
+	}
 	file, err := outfile.Create(ctx, path)
 	if err != nil {
 		return nil, err
@@ -116,12 +119,6 @@ func impliedFormat(path string, more []string) (string, error) {
 		known := append([]string{".csv", ".jsonl", ".arrow", ".feather", ".parquet"}, more...)
 		return "", Usagef("the extension %s stands for no format; use %s or .txt, or give --format", ext, strings.Join(known, ", "))
 	}
-}
-
-// HasResultExtension reports whether a file's name ends as that of a result does.
-func HasResultExtension(name string) bool {
-	_, err := impliedFormat(name, nil)
-	return err == nil && filepath.Ext(name) != ""
 }
 
 func isBinary(format string) bool {
