@@ -32,7 +32,7 @@ const (
 	WarnIndexStale = diag.IndexStale
 	// WarnIndexUnused: an index is missing, damaged, too new or of no use, and was passed over.
 	WarnIndexUnused = diag.IndexUnused
-	// WarnMissingTimes: a saved variable has missing times, in a calendar or among dates for which xarray has none.
+	// WarnMissingTimes: a saved variable has missing times or durations, which xarray reads rightly only with an option.
 	WarnMissingTimes = diag.MissingTimes
 	// WarnUnmatched: another store lacks a label, a point has no cell, or a region has none.
 	WarnUnmatched = diag.Unmatched

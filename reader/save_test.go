@@ -148,15 +148,22 @@ func TestSavedAttributes(t *testing.T) {
 }
 
 func TestWhatXarrayWouldMissIsWarnedOf(t *testing.T) {
-	ds := open(t, storeOf(t,
+	store := storeOf(t,
+		along("frost", "x", []int16{4, 5, 6}, "units", "days"), along("m", "x", []float64{0, 1, 2}, "units", "days since 2000-01-01", "calendar", "noleap"),
 		along("x", "x", []int8{0, 1, 2}), along("crs", "one", []int8{0}), along("v", "x", []int8{1, 2, 3}, "grid_mapping", "crs"),
 		along("t", "x", []int32{0, 400_000, 400_001}, "units", "days since 0850-01-01", "calendar", "proleptic_gregorian"),
-	))
-	for _, c := range []struct{ selected, where, code string }{
-		{"t", "v != 2", reader.WarnMissingTimes}, {"t", "v != 1", ""}, {"t", "", ""}, {"v", "", reader.WarnLeftOut},
+	)
+	ds, raw := open(t, store), open(t, store, reader.WithRaw())
+	for _, c := range []struct {
+		ds                    *reader.Dataset
+		selected, where, code string
+	}{
+		{ds, "t", "v != 2", reader.WarnMissingTimes}, {ds, "t", "v != 1", ""}, {ds, "t", "", ""}, {ds, "v", "", reader.WarnLeftOut},
+		{ds, "m", "v != 2", reader.WarnMissingTimes}, {raw, "m", "v != 2", reader.WarnMissingTimes}, {raw, "m", "", ""},
+		{ds, "frost", "v != 2", reader.WarnMissingTimes}, {ds, "frost", "", ""}, {ds, "frost * 1.0 AS f", "v != 2", ""},
 	} {
 		code := ""
-		for _, w := range must(ds.SaveStore(t.Context(), query(c.selected, c.where), target{Store: memstore.New()}, reader.SaveOptions{})).Warnings {
+		for _, w := range must(c.ds.SaveStore(t.Context(), query(c.selected, c.where), target{Store: memstore.New()}, reader.SaveOptions{})).Warnings {
 			code += w.Code
 		}
 		if code != c.code {

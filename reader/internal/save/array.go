@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
-	"github.com/zarrq/zarrq/internal/calendar"
 	"github.com/zarrq/zarrq/internal/vec"
 	"github.com/zarrq/zarrq/reader/internal/diag"
 	"github.com/zarrq/zarrq/reader/internal/region"
@@ -56,7 +55,7 @@ func newArray(w *zarr.Writer, l *Layout, v Variable, lengths []int64) (*array, e
 	maps.Copy(a.attrs, v.Attrs)
 	restateFill(a.attrs, a.kind)
 	describeTime(a.attrs, v)
-	if fill := knownFill(v); fill.Len > 0 {
+	if fill := knownFill(v, a.attrs); fill.Len > 0 {
 		return a, a.create(fill)
 	}
 	a.seen = new(seenValues)
@@ -122,17 +121,14 @@ func (a *array) finish(warnings *diag.Warnings) error {
 			return err
 		}
 	}
-	if missing == 0 || hasNaN(a.kind) {
+	if missing == 0 {
 		return nil
 	}
-	if a.variable.Complete {
+	if a.variable.Complete && !hasNaN(a.kind) {
 		return fmt.Errorf("%q was to have a value in every cell, but %d have none", name, missing)
 	}
-	if c := a.variable.Calendar; a.variable.Type.ID() == arrow.TIMESTAMP && c != calendar.Standard && c != calendar.ProlepticGregorian {
-		warnings.Addf(diag.MissingTimes, "%q has missing times, which xarray cannot hold in the %v calendar; open the result there with decode_times=False", name, c)
-	} else if a.distant {
-		warnings.Addf(diag.MissingTimes, "%q has missing times, and others before 1678 or after 2261, which xarray then misreads; "+
-			"open the result there with decode_times=xarray.coders.CFDatetimeCoder(time_unit='us')", name)
+	if a.warnIfMisread(warnings); hasNaN(a.kind) || keptFill(a.attrs, a.kind).Len > 0 {
+		return nil
 	}
 	return a.out.SetAttr(missingAttribute(a.attrs, a.kind, a.fillValue()))
 }

@@ -3,6 +3,7 @@ package save
 import (
 	"encoding/binary"
 	"math"
+	"math/big"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,21 +16,6 @@ import (
 
 func hasNaN(kind vec.Kind) bool {
 	return dataKinds[kind] == zarr.Float || dataKinds[kind] == zarr.Complex
-}
-
-// hasDistantTime reports whether the cells of v have a time beyond the range of NumPy's nanoseconds.
-func hasDistantTime(v Variable, cells *vec.Vector) bool {
-	t, ok := v.Type.(*arrow.TimestampType)
-	if !ok {
-		return false
-	}
-	most := math.MaxInt64 / int64(t.Unit.Multiplier())
-	for i, ticks := range vec.Values[int64](cells) {
-		if (ticks > most || ticks < -most) && !cells.IsNull(i) {
-			return true
-		}
-	}
-	return false
 }
 
 func zeroOf(kind vec.Kind) vec.Vector {
@@ -45,10 +31,25 @@ func integerOf(kind vec.Kind, x uint64) vec.Vector {
 	return v
 }
 
+// keptFill returns the _FillValue that raw integers have kept, or an empty vector if their kind holds none such.
+// A second mark would not do for them: under _Unsigned, xarray heeds only this one.
+func keptFill(attrs map[string]any, kind vec.Kind) vec.Vector {
+	n, ok := attrs[fillName].(*big.Int)
+	switch bits := 8 * kind.Width(); {
+	case ok && dataKinds[kind] == zarr.Uint && n.IsUint64() && n.BitLen() <= bits:
+		return integerOf(kind, n.Uint64())
+	case ok && dataKinds[kind] == zarr.Int && n.IsInt64() && n.Int64()>>(bits-1) == n.Int64()>>63:
+		return integerOf(kind, uint64(n.Int64()))
+	}
+	return vec.Vector{}
+}
+
 // knownFill returns the value for the missing cells of v, or an empty vector if that depends on the other cells.
-func knownFill(v Variable) vec.Vector {
-	fill := zeroOf(v.kind())
+func knownFill(v Variable, attrs map[string]any) vec.Vector {
+	fill, kept := zeroOf(v.kind()), keptFill(attrs, v.kind())
 	switch id := v.Type.ID(); {
+	case kept.Len > 0 && !v.Complete:
+		return kept
 	case fill.Kind == vec.Float32 || fill.Kind == vec.Complex64:
 		kernel.Fill(vec.Values[float32](&fill), float32(math.NaN()))
 	case fill.Kind == vec.Float64 || fill.Kind == vec.Complex128:

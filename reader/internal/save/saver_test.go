@@ -215,7 +215,14 @@ func TestEncodings(t *testing.T) {
 		},
 		// Raw values keep what marks their own missing cells.
 		{Variable{Type: p.Float64, Attrs: map[string]any{fillName: json.Number("100")}}, vectorOf(vec.Float64, 1.0), `float64 {"_FillValue":"AAAAAAAAWUA="}`},
-		{Variable{Type: p.Int8, Attrs: map[string]any{fillName: json.Number("9")}}, vectorOf[int8](vec.Int8, 1), `int8 {"_FillValue":9,"missing_value":-128}`},
+		{Variable{Type: p.Int8, Attrs: map[string]any{fillName: json.Number("9")}}, vectorOf[int8](vec.Int8, 1), `int8 {"_FillValue":9}`},
+		{
+			Variable{Type: p.Int8, Attrs: map[string]any{fillName: json.Number("-1"), "_Unsigned": "true"}}, vectorOf[int8](vec.Int8, 1),
+			`int8 {"_FillValue":-1,"_Unsigned":"true"}`,
+		},
+		{Variable{Type: p.Uint8, Attrs: map[string]any{fillName: json.Number("255")}}, vectorOf[uint8](vec.Uint8, 1), `uint8 {"_FillValue":255}`},
+		{Variable{Type: p.Int8, Attrs: map[string]any{fillName: json.Number("128")}}, vectorOf[int8](vec.Int8, 1), `int8 {"_FillValue":128,"missing_value":-128}`},
+		{Variable{Type: p.Uint8, Attrs: map[string]any{fillName: json.Number("-9")}}, vectorOf[uint8](vec.Uint8, 1), `uint8 {"_FillValue":-9,"missing_value":255}`},
 	} {
 		c.v.Name, c.v.Dims = "v", []int{0}
 		l, warnings := Layout{Dims: []Dimension{{Name: "x", Len: int64(c.values.Len + 1), Chunk: 100}}, Variables: []Variable{c.v}}, new(diag.Warnings)
