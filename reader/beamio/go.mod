@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/apache/arrow-go/v18 v18.9.0
 	github.com/apache/beam/sdks/v2 v2.78.0
-	github.com/zarrq/zarrq v0.0.0-20261231154544-dc364e6dce08
+	github.com/zarrq/zarrq v0.0.0-20261231180534-a2ff63fff6e5
 )
 
 require (
