@@ -10,7 +10,7 @@ builds:
     env: [CGO_ENABLED=0, GOWORK=off]
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
     tags: [disable_grpc_modules]
-    flags: [-trimpath]
+    flags: [-trimpath, -buildvcs=true]
     # The Go tool records the version itself, from the tag.
     ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
