@@ -102,6 +102,14 @@ func hasWarning(warnings []reader.Warning, code string) bool {
 	return slices.ContainsFunc(warnings, func(w reader.Warning) bool { return w.Code == code })
 }
 
+// codesOf joins the codes of warnings.
+func codesOf(warnings []reader.Warning) (codes string) {
+	for _, w := range warnings {
+		codes += w.Code
+	}
+	return codes
+}
+
 // ramp returns 0, 1, 2...
 func ramp[T int16 | int32 | int64 | float32 | float64](n int) []T {
 	values := make([]T, n)

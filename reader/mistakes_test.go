@@ -24,10 +24,7 @@ func TestLikelyMistakesWarn(t *testing.T) {
 		{"count(sst)", "lon BETWEEN 0 AND 30", filter.WarnLongitudeRange}, // it runs from 21 to 379
 		{"count(sst)", "lon BETWEEN 20 AND 380", ""},
 	} {
-		code := ""
-		for _, w := range collect(t, ds, query(c.selected, c.where)).Warnings {
-			code += w.Code
-		}
+		code := codesOf(collect(t, ds, query(c.selected, c.where)).Warnings)
 		if code != c.code {
 			t.Errorf("%s where %s: got the warning %q, want %q", c.selected, c.where, code, c.code)
 		}

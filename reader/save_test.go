@@ -162,10 +162,7 @@ func TestWhatXarrayWouldMissIsWarnedOf(t *testing.T) {
 		{ds, "m", "v != 2", reader.WarnMissingTimes}, {raw, "m", "v != 2", reader.WarnMissingTimes}, {raw, "m", "", ""},
 		{ds, "frost", "v != 2", reader.WarnMissingTimes}, {ds, "frost", "", ""}, {ds, "frost * 1.0 AS f", "v != 2", ""},
 	} {
-		code := ""
-		for _, w := range must(c.ds.SaveStore(t.Context(), query(c.selected, c.where), target{Store: memstore.New()}, reader.SaveOptions{})).Warnings {
-			code += w.Code
-		}
+		code := codesOf(must(c.ds.SaveStore(t.Context(), query(c.selected, c.where), target{Store: memstore.New()}, reader.SaveOptions{})).Warnings)
 		if code != c.code {
 			t.Errorf("%s where %s warns %q, want %q", c.selected, c.where, code, c.code)
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -49,8 +48,7 @@ func (p *placeFlags) read(ctx context.Context, q *reader.Query, outputs ...strin
 // readPlaces reads the file of a flag. Whatever is wrong with it is wrong with the query.
 func readPlaces[T any](flag, name string, outputs []string, read func(name string) (T, error)) (found T, err error) {
 	for _, output := range outputs {
-		ours, _ := os.Stat(name)
-		if theirs, err := os.Stat(output); err == nil && theirs.Mode().IsRegular() && os.SameFile(ours, theirs) {
+		if isSameFile(name, output) {
 			return found, cli.Usagef("%s is the file of %s, and would be replaced", output, flag)
 		}
 	}

@@ -18,18 +18,22 @@ func (a *app) checkOutputs(cmd *cobra.Command, main string) error {
 		stores = append(stores, o.location)
 	}
 	for _, name := range []string{"output", "stats"} {
-		if flag := cmd.Flags().Lookup(name); flag != nil && slices.ContainsFunc(stores, func(store string) bool { return isSameFile(store, flag.Value.String()) }) {
+		flag := cmd.Flags().Lookup(name)
+		if flag != nil && slices.ContainsFunc(stores, func(store string) bool {
+			if u, err := url.Parse(store); err == nil && u.Scheme == "file" {
+				store = u.Path
+			}
+			return isSameFile(store, flag.Value.String())
+		}) {
 			return cli.Usagef("--%s names the store that is read", name)
 		}
 	}
 	return nil
 }
 
-func isSameFile(store, file string) bool {
-	if u, err := url.Parse(store); err == nil && u.Scheme == "file" {
-		store = u.Path
-	}
-	source, sourceErr := os.Stat(store)
-	target, targetErr := os.Stat(file)
-	return sourceErr == nil && targetErr == nil && source.Mode().IsRegular() && os.SameFile(source, target)
+// isSameFile reports whether two paths lead to one regular file.
+func isSameFile(input, output string) bool {
+	in, inErr := os.Stat(input)
+	out, outErr := os.Stat(output)
+	return inErr == nil && outErr == nil && in.Mode().IsRegular() && os.SameFile(in, out)
 }

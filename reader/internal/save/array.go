@@ -127,7 +127,8 @@ func (a *array) finish(warnings *diag.Warnings) error {
 	if a.variable.Complete && !hasNaN(a.kind) {
 		return fmt.Errorf("%q was to have a value in every cell, but %d have none", name, missing)
 	}
-	if a.warnIfMisread(warnings); hasNaN(a.kind) || keptFill(a.attrs, a.kind).Len > 0 {
+	a.warnIfMisread(warnings)
+	if hasNaN(a.kind) || keptFill(a.attrs, a.kind).Len > 0 {
 		return nil
 	}
 	return a.out.SetAttr(missingAttribute(a.attrs, a.kind, a.fillValue()))
